@@ -1,0 +1,122 @@
+// Package env is the contract between the trainer and a task.
+//
+// A task deals in text and knows nothing of tokens. A [Kind] opens a [Source], which lists tasks and starts an
+// [Episode] on one. Each turn the trainer shows the model [Episode.Prompt], has the task [Episode.Read] the reply, and
+// plays the action found there with [Episode.Step].
+package env
+
+import "context"
+
+// Kind is a family of tasks, chosen by the env.name key.
+type Kind struct {
+	Name  string
+	About string // one line, for "arlarena list"
+	// Defaults returns a pointer to a fresh struct. The env.* keys that are not [Settings] are decoded into it by its
+	// yaml tags; a doc tag describes a key.
+	Defaults func() Options
+}
+
+// Options are the settings that only one kind of task has.
+type Options interface {
+	// Validate names the key of any value that is out of range. It does no I/O.
+	Validate() error
+	// Open reads and checks the data. Its errors name the file, the place and the cause.
+	Open(ctx context.Context, s Settings) (Source, error)
+}
+
+// Settings are the env.* keys that every task shares.
+type Settings struct {
+	Data     string // a file or folder; empty for generated starter tasks
+	MaxTurns int    // the turn limit
+	History  int    // how many earlier turns a windowed prompt shows
+}
+
+// Split names a part of the tasks. Splits are disjoint by content, not just by id.
+type Split string
+
+// The usual splits. Only Train is ever trained on; a source may add others.
+const (
+	Train Split = "train"
+	Valid Split = "valid"
+	Test  Split = "test"
+)
+
+// Task identifies one problem.
+type Task struct {
+	ID    string // unique in its source, and the same from run to run
+	Split Split
+	Type  string // optional; evaluation is broken down by it
+}
+
+// Source is a fixed list of tasks. It is safe for concurrent use.
+type Source interface {
+	Info() Info
+	// Tasks lists every task, in file order. The caller does not change the slice.
+	Tasks() []Task
+	// Start begins an episode. The same id, seed and actions give the same episode.
+	Start(ctx context.Context, id string, seed uint64) (Episode, Observation, error)
+}
+
+// Info describes a source as a whole.
+type Info struct {
+	// Digest changes whenever the tasks do, so that a resumed run can tell.
+	Digest string
+	// Generated marks starter tasks, whose scores are not benchmark scores.
+	Generated bool
+	// Appending tasks have one growing context: the first prompt, then each reply and each observation's text in turn.
+	// The others are windowed, with a fresh prompt every turn.
+	Appending bool
+	// Stop lists texts that end a reply, besides the model's own end token. The text stays in the reply.
+	Stop []string
+	// Words become single tokens in the vocabulary of the tiny model.
+	Words []string
+}
+
+// Episode is one attempt at a task, used by one goroutine at a time.
+type Episode interface {
+	// Prompt is what the model is shown now.
+	Prompt() []Message
+	// Read judges a reply to the current prompt and changes nothing.
+	Read(reply string) Reading
+	// Step plays an action, whatever its text. An error means that the task's own tooling failed: it is never the
+	// agent's fault, and the episode leaves its group.
+	Step(ctx context.Context, action string) (Step, error)
+	Close() error
+}
+
+// Expert is implemented by an [Episode] that can show how to play. It is used for cloning alone.
+type Expert interface {
+	// Demonstrate returns the whole reply that a good player would give now, or false if it knows no way to win.
+	Demonstrate() (reply string, ok bool)
+}
+
+// Message is one message of a chat.
+type Message struct {
+	Role    string `json:"role"`
+	Content string `json:"content"`
+}
+
+// Observation is what the agent can see.
+type Observation struct {
+	Text    string   // in the benchmark's official wording
+	Anchor  string   // equal for turns taken from the same state; empty if the task has none
+	Actions []string // the actions on offer, if the task lists them
+	Image   []byte   // PNG; optional
+}
+
+// Step is the outcome of an action.
+type Step struct {
+	Observation
+	Reward  float64
+	Done    bool
+	Success bool
+	Score   float64 // the benchmark's own score for the episode so far
+}
+
+// Reading is a task's verdict on a reply.
+type Reading struct {
+	Action     string // played even when the reply is not valid
+	WellFormed bool   // the reply has the shape that the prompt asked for
+	Valid      bool   // well formed, and the action is one the task accepts; otherwise the turn is penalised
+	Void       bool   // the episode still counts in its group, but is not trained on
+}

@@ -1,0 +1,3 @@
+module arlarena
+
+go 1.26.0
