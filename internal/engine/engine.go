@@ -1,0 +1,149 @@
+// Package engine is the contract between the training loop and whatever holds the model's weights.
+//
+// No engine knows any method: between its forward and backward passes a learner hands each sequence's scores to a
+// [Loss] and gets their gradients back.
+package engine
+
+import (
+	"context"
+
+	"arlarena/internal/hf"
+)
+
+// Kind is a family of engines, chosen by the engine.name key.
+type Kind struct {
+	Name  string
+	About string
+	// Defaults returns a pointer to a fresh struct, into which the other engine.* keys are decoded.
+	Defaults func() Options
+}
+
+// Options are the settings that only one kind of engine has.
+type Options interface {
+	// Validate names the key of any value that is out of range. It does no I/O.
+	Validate() error
+	// Open loads and checks the model.
+	Open(ctx context.Context, s Settings) (Engine, error)
+}
+
+// Settings are what every engine is told.
+type Settings struct {
+	Model   string   // "tiny", a folder or a hub id
+	Seed    uint64   // for the weights of a new model
+	Threads int      // 0 for every core
+	Words   []string // the task's vocabulary, for a new model
+	Hub     *hf.Hub  // where a hub id is looked up
+}
+
+// Engine samples from a policy and trains it.
+type Engine interface {
+	Sampler
+	Learner
+	Info() Info
+	Close() error
+}
+
+// Info describes a loaded model and what its engine can do.
+type Info struct {
+	Tokenizer *hf.Tokenizer
+	Context   int    // the most tokens that a prompt and its reply may have together
+	Summary   string // one line for people
+	Digest    string // identifies the weights that were loaded
+	// Numerics names everything but the config that the bits of a gradient depend on.
+	Numerics string
+	// Exact says that sampled log-probabilities equal the learner's bit for bit, so no old-policy pass is needed.
+	Exact bool
+	// Critic says that the learner has a value head.
+	Critic bool
+}
+
+// Sampler writes replies with the policy's current weights.
+type Sampler interface {
+	// Sample may be called from many goroutines, and batches them as it can; the result depends on the request and the
+	// weights alone. It is not called while a [Learner] method runs.
+	Sample(ctx context.Context, r Request) (Completion, error)
+}
+
+// Request asks for one reply.
+type Request struct {
+	Prompt      []int32
+	MaxTokens   int
+	Temperature float64 // 0 is greedy
+	TopK        int     // 0 is off
+	TopP        float64 // 0 and 1 are off
+	Seed        uint64
+	StopTokens  []int32
+	StopTexts   []string
+}
+
+// Completion is a reply, with the token or text that stopped it.
+type Completion struct {
+	Tokens []int32
+	// Logprobs and Entropies are those of the whole distribution at the request's temperature (1 when greedy), whatever
+	// TopK and TopP are.
+	Logprobs  []float64
+	Entropies []float64
+	Truncated bool // MaxTokens ended it
+}
+
+// Weights names a set of weights in a learner.
+type Weights int
+
+// The weight sets. Reference exists after [Learner.Freeze].
+const (
+	Policy Weights = iota
+	Reference
+)
+
+// Learner scores sequences and updates the policy. Its methods are called one at a time.
+type Learner interface {
+	// Score runs a forward pass alone.
+	Score(ctx context.Context, w Weights, b Batch) ([]Scores, error)
+	// Accumulate adds the batch's gradient to the one that the next Step applies.
+	Accumulate(ctx context.Context, b Batch, loss Loss) error
+	// Step applies the accumulated gradient and clears it. It returns the gradient's norm before clipping; if that is
+	// not finite, the weights and the optimiser are left as they were.
+	Step(ctx context.Context, o AdamW) (norm float64, err error)
+	// Freeze copies the policy to the reference and starts the optimiser afresh.
+	Freeze(ctx context.Context) error
+	// Save writes the weight sets and the optimiser into an existing folder, and Load reads them back exactly.
+	Save(ctx context.Context, dir string) error
+	Load(ctx context.Context, dir string) error
+	// Export writes the policy into an existing folder, in the Hugging Face layout.
+	Export(ctx context.Context, dir string) error
+}
+
+// Sequence is a prompt and the tokens that are scored after it. Neither is empty.
+type Sequence struct {
+	Prompt []int32
+	Reply  []int32
+}
+
+// Batch is a list of sequences and how to score them.
+type Batch struct {
+	Sequences   []Sequence
+	Temperature float64
+	Values      bool // also run the value head
+}
+
+// Scores hold one number for each reply token, or the loss's derivative for that number.
+type Scores struct {
+	Logprobs  []float64
+	Entropies []float64
+	Values    []float64 // read just before the token is emitted; nil unless the batch asks for them
+}
+
+// Loss is given the scores of sequence i, which it may keep, and returns the loss's derivatives for them; a nil slice
+// means zeros. It is called once for each sequence, from one goroutine, in an order that depends on the batch alone.
+type Loss func(i int, s Scores) Scores
+
+// AdamW holds the settings of one optimiser step.
+type AdamW struct {
+	Rate        float64
+	CriticRate  float64 // for the value head
+	Beta1       float64
+	Beta2       float64
+	Epsilon     float64
+	WeightDecay float64
+	MaxNorm     float64 // the gradient is scaled down to this norm; 0 is off
+}
