@@ -1,0 +1,93 @@
+package hf
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+var errLFSPointer = errors.New("this is a Git LFS pointer, not the file itself; run `git lfs pull` in its folder")
+
+func isLFSPointer(start []byte) bool {
+	return bytes.HasPrefix(start, []byte("version https://git-lfs"))
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// readText returns a file as UTF-8, whichever byte order mark an editor gave it.
+func readText(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if isLFSPointer(data) {
+		return nil, fmt.Errorf("%s: %w", path, errLFSPointer)
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return data, nil
+}
+
+// ReadJSON decodes a JSON file of a model folder into v. Errors name the file and the line.
+func ReadJSON(path string, v any) error {
+	data, err := readText(path)
+	if err != nil {
+		return err
+	}
+	return locate(path, data, json.Unmarshal(data, v))
+}
+
+// locate prefixes an error about a JSON file with its path, and with the line if the error knows it.
+func locate(path string, data []byte, err error) error {
+	if err == nil {
+		return nil
+	}
+	line := func(offset int64) int { return 1 + bytes.Count(data[:min(offset, int64(len(data)))], []byte{'\n'}) }
+	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("%s:%d: %w", path, line(e.Offset), err)
+	}
+	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && e.Field != "" {
+		return fmt.Errorf("%s: %s cannot be a JSON %s", path, e.Field, e.Value)
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
+// writeWhole replaces path by what write produces, or leaves it as it was. If path is a link into the hub's cache,
+// the link is replaced and the cache is not touched.
+func writeWhole(path string, write func(io.Writer) error) error {
+	temp := path + "." + rand.Text()[:8] + ".tmp"
+	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	if err = write(f); err == nil {
+		err = f.Sync()
+	}
+	if err = errors.Join(err, f.Close()); err == nil {
+		err = os.Rename(temp, path)
+	}
+	if err != nil {
+		_ = os.Remove(temp)
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	return nil
+}
+
+func writeFile(path string, data []byte) error {
+	return writeWhole(path, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
