@@ -1,0 +1,179 @@
+package kernel
+
+import (
+	"sync"
+)
+
+// Cache blocking. None of these sizes can change a result: each output is one chain of multiply-adds in the order of
+// the inner index, and a later block picks the chain up from the stored output.
+const (
+	blockFloats = 48 << 10 // the block of panels that stays in L2 while rows stream past it
+	blockRows   = 768      // rows that stream past one block of weights
+	forwardK    = 2048     // inner length of a block, for each product
+	inputK      = 256
+	weightK     = 192
+	stripCols   = 48 // columns of x that BackwardWeight copies at a time; three cache lines, so rows spread over all sets
+	edgeRows    = 96 // rows of a partial panel that are staged at a time
+)
+
+// scratch is one task's working memory.
+type scratch struct {
+	panels [blockFloats]float32
+	strip  [weightK * stripCols]float32
+	edge   [edgeRows * panel]float32
+}
+
+// Go gives an object this large its own pages, so the panels start on a cache line.
+var scratchPool = sync.Pool{New: func() any { return new(scratch) }}
+
+// Forward computes y = x·Wᵀ for dense rows of x and y. With add, each sum starts from the value in y.
+func Forward(p *Pool, y, x []float32, w Matrix, rows int, add bool) {
+	active.forward(p, y, x, w, rows, add)
+}
+
+// BackwardInput computes dx = dy·W for dense rows of dx and dy. With add, each sum starts from the value in dx.
+func BackwardInput(p *Pool, dx, dy []float32, w Matrix, rows int, add bool) {
+	active.backwardInput(p, dx, dy, w, rows, add)
+}
+
+// BackwardWeight computes dW += dyᵀ·x, adding the rows in order.
+func BackwardWeight(p *Pool, dw Matrix, dy, x []float32, rows int) {
+	active.backwardWeight(p, dw, dy, x, rows)
+}
+
+func (s *set) forward(p *Pool, y, x []float32, w Matrix, rows int, add bool) {
+	require(w.fits(x, y, rows), "Forward")
+	if tasks := taskCount(p, rows, w.Out, w.In); tasks > 1 && rows > 0 {
+		forBlocks(p, tasks, rows, w.Out, 1, func(b block) { s.forwardBlock(y, x, w, b, add) })
+		return
+	}
+	s.forwardBlock(y, x, w, block{0, rows, 0, w.Out}, add)
+}
+
+func (s *set) forwardBlock(y, x []float32, w Matrix, b block, add bool) {
+	for r := b.r0; r < b.r1; r += blockRows {
+		rows := min(blockRows, b.r1-r)
+		for i := 0; i < w.In; i += forwardK {
+			k := min(forwardK, w.In-i)
+			width := b.c1 - b.c0
+			if rows > 6 && width*k > blockFloats {
+				width = max(blockFloats/k/colUnit, 1) * colUnit
+			}
+			for o := b.c0; o < b.c1; o += width {
+				s.multiply(y[r*w.Out+o:], x[r*w.In+i:], w.Data[o*w.In+i*panel:],
+					w.Out, w.In, w.In*panel, rows, min(width, b.c1-o), k, 0, add || i > 0)
+			}
+		}
+	}
+}
+
+// multiply is dense for any number of columns. A last partial panel goes through scratch, where it can be whole.
+func (s *set) multiply(c, a, b []float32, ldc, lda, bPanel, rows, cols, k, ahead int, add bool) {
+	whole, rest := cols/panel, cols%panel
+	if whole > 0 {
+		s.dense(c, a, b, ldc, lda, bPanel, rows, whole, k, ahead, add)
+	}
+	if rest == 0 {
+		return
+	}
+	tmp := scratchPool.Get().(*scratch)
+	for r := 0; r < rows; r += edgeRows {
+		n, edge := min(edgeRows, rows-r), c[r*ldc+whole*panel:]
+		if add {
+			clear(tmp.edge[:n*panel])
+			s.copyRows(tmp.edge[:], edge, panel, ldc, n, rest)
+		}
+		s.dense(tmp.edge[:], a[r*lda:], b[whole*bPanel:], panel, lda, bPanel, n, 1, k, 0, add)
+		s.copyRows(edge, tmp.edge[:], ldc, panel, n, rest)
+	}
+	scratchPool.Put(tmp)
+}
+
+func (s *set) backwardInput(p *Pool, dx, dy []float32, w Matrix, rows int, add bool) {
+	require(w.fits(dx, dy, rows), "BackwardInput")
+	if tasks := taskCount(p, rows, w.In, w.Out); tasks > 1 && rows > 0 {
+		// Tall blocks, since each transposes its weights anew.
+		forBlocks(p, tasks, rows, w.In, 4, func(b block) { s.inputBlock(dx, dy, w, b, add) })
+		return
+	}
+	s.inputBlock(dx, dy, w, block{0, rows, 0, w.In}, add)
+}
+
+func (s *set) inputBlock(dx, dy []float32, w Matrix, b block, add bool) {
+	if b.r0 == b.r1 {
+		return
+	}
+	const width = blockFloats / inputK
+	tmp := scratchPool.Get().(*scratch)
+	for o := 0; o < w.Out; o += inputK {
+		k := min(inputK, w.Out-o)
+		bPanel := roundUp(k, panel) * panel
+		for i := b.c0; i < b.c1; i += width {
+			cols := min(width, b.c1-i)
+			for j := 0; j < k; j += panel {
+				s.transposePanel(tmp.panels[j*panel:], w.Data[(o+j)*w.In+i*panel:], bPanel, cols)
+			}
+			s.multiply(dx[b.r0*w.In+i:], dy[b.r0*w.Out+o:], tmp.panels[:],
+				w.In, w.Out, bPanel, b.r1-b.r0, cols, k, 0, add || o > 0)
+		}
+	}
+	scratchPool.Put(tmp)
+}
+
+// transposePanel is transpose for any number of inputs of one weight panel; a last partial block is padded with zeros.
+func (s *set) transposePanel(dst, src []float32, dstPanel, inputs int) {
+	whole := inputs / panel
+	if whole > 0 {
+		s.transpose(dst, src, dstPanel, whole)
+	}
+	if inputs%panel == 0 {
+		return
+	}
+	dst = dst[whole*dstPanel:][:panel*panel]
+	clear(dst)
+	for j, v := range src[whole*panel*panel : inputs*panel] {
+		dst[j%panel*panel+j/panel] = v
+	}
+}
+
+func (s *set) backwardWeight(p *Pool, dw Matrix, dy, x []float32, rows int) {
+	require(dw.fits(x, dy, rows), "BackwardWeight")
+	// The output's rows are the matrix's inputs, and the rows of the batch are the inner index.
+	if tasks := taskCount(p, dw.In, dw.Out, rows); tasks > 1 {
+		forBlocks(p, tasks, dw.In, dw.Out, 1, func(b block) { s.weightBlock(dw, dy, x, rows, b) })
+		return
+	}
+	s.weightBlock(dw, dy, x, rows, block{0, dw.In, 0, dw.Out})
+}
+
+func (s *set) weightBlock(dw Matrix, dy, x []float32, rows int, b block) {
+	const width = blockFloats / weightK
+	tmp := scratchPool.Get().(*scratch)
+	for r := 0; r < rows; r += weightK {
+		k := min(weightK, rows-r)
+		for o := b.c0; o < b.c1; o += width {
+			cols := min(width, b.c1-o)
+			for j := 0; j < cols; j += panel {
+				dst, n := tmp.panels[j*k:][:k*panel], min(panel, cols-j)
+				if n < panel {
+					clear(dst)
+				}
+				s.copyRows(dst, dy[r*dw.Out+o+j:], panel, dw.Out, k, n)
+			}
+			for i := b.r0; i < b.r1; i += stripCols {
+				n := min(stripCols, b.r1-i)
+				s.copyRows(tmp.strip[:], x[r*dw.In+i:], stripCols, dw.In, k, n)
+				s.outer(dw.Data[o*dw.In+i*panel:], tmp.strip[:], tmp.panels[:],
+					dw.In*panel, stripCols, panel, k*panel, n, ceilDiv(cols, panel), k)
+			}
+		}
+	}
+	scratchPool.Put(tmp)
+	// Zero times an infinite x would leave NaN in the padding.
+	if used := b.c1 % panel; used > 0 {
+		last := dw.Data[(b.c1-used)*dw.In:]
+		for i := b.r0; i < b.r1; i++ {
+			clear(last[i*panel+used : (i+1)*panel])
+		}
+	}
+}
