@@ -91,3 +91,15 @@ func writeFile(path string, data []byte) error {
 		return err
 	})
 }
+
+// indentedJSON encodes values that we built ourselves, and that therefore cannot fail to encode.
+func indentedJSON(v any) []byte {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(v); err != nil {
+		panic(err)
+	}
+	return text.Bytes()
+}

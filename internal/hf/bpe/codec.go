@@ -34,19 +34,22 @@ type Step struct {
 	PreTokenizers []*Step `json:"pretokenizers"`
 	Decoders      []*Step `json:"decoders"`
 
-	Pattern          struct{ String, Regex string } `json:"pattern"`
-	Behavior         string                         `json:"behavior"`
-	Content          string                         `json:"content"`
-	Prepend          string                         `json:"prepend"`
-	Replacement      string                         `json:"replacement"`
-	PrependScheme    string                         `json:"prepend_scheme"`
-	AddPrefixSpace   *bool                          `json:"add_prefix_space"`
-	UseRegex         *bool                          `json:"use_regex"`
-	Split            *bool                          `json:"split"`
-	IndividualDigits bool                           `json:"individual_digits"`
-	Start            int                            `json:"start"`
-	Stop             int                            `json:"stop"`
+	Pattern          Pattern `json:"pattern"`
+	Behavior         string  `json:"behavior"`
+	Content          string  `json:"content"`
+	Prepend          string  `json:"prepend"`
+	Replacement      string  `json:"replacement"`
+	PrependScheme    string  `json:"prepend_scheme"`
+	AddPrefixSpace   *bool   `json:"add_prefix_space"`
+	UseRegex         *bool   `json:"use_regex"`
+	Split            *bool   `json:"split"`
+	IndividualDigits bool    `json:"individual_digits"`
+	Start            int     `json:"start"`
+	Stop             int     `json:"stop"`
 }
+
+// Pattern is what a step looks for: a literal string or a regular expression.
+type Pattern struct{ String, Regex string }
 
 // Model is the vocabulary and its merges.
 type Model struct {
@@ -174,6 +177,12 @@ func (c *Codec) ID(text string) (int32, bool) {
 	}
 	id, ok := c.model.vocab[text]
 	return id, ok
+}
+
+// Added reports whether text is an added token.
+func (c *Codec) Added(text string) bool {
+	_, ok := c.added[text]
+	return ok
 }
 
 // Special reports whether id is a special token.

@@ -1,0 +1,119 @@
+// Package chat renders Jinja chat templates as transformers does.
+//
+// The evaluator is ardanlabs/jinja. Where it departs from Python in ways that change prompts (white space, escapes,
+// the scope of loops, JSON, how values print), the source is rewritten to use the functions of this package.
+package chat
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/ardanlabs/jinja"
+)
+
+// Template is a compiled chat template. It is safe for concurrent use.
+type Template struct {
+	compiled *jinja.Template
+	globals  map[string]jinja.Value
+}
+
+// Compile compiles a template, which sees specialTokens (such as eos_token) as variables.
+func Compile(source string, specialTokens map[string]string) (_ *Template, err error) {
+	defer catch(&err)
+	source, err = rewrite(source)
+	if err != nil {
+		return nil, err
+	}
+	t := &Template{globals: map[string]jinja.Value{"tools": jinja.None(), "documents": jinja.None()}}
+	if t.compiled, err = jinja.Compile(source); err != nil {
+		return nil, err
+	}
+	t.globals["strftime_now"] = jinja.NewCallable("strftime_now", strftimeNow)
+	for _, functions := range []map[string]function{filters, methods} {
+		for name, f := range functions {
+			t.globals[ownPrefix+name] = jinja.NewCallable(name, f)
+		}
+	}
+	for name, token := range specialTokens {
+		t.globals[name] = jinja.NewString(token)
+	}
+	return t, nil
+}
+
+// Message is one turn of a chat.
+type Message struct {
+	Role, Content string
+	// Extra is an optional JSON object of further fields, such as tool_calls and reasoning_content.
+	// The template sees them in the order written.
+	Extra json.RawMessage
+}
+
+// Options are the arguments of a rendering, besides the messages.
+type Options struct {
+	AddGenerationPrompt bool
+	Tools               json.RawMessage // an optional JSON list
+	Vars                map[string]any  // further variables, such as enable_thinking
+}
+
+// Render returns the text of a chat.
+func (t *Template) Render(messages []Message, o Options) (_ string, err error) {
+	defer catch(&err)
+	if len(messages) == 0 {
+		return "", errors.New("the chat has no messages")
+	}
+	vars := maps.Clone(t.globals)
+	for name, v := range o.Vars {
+		text, err := json.Marshal(v)
+		if err == nil {
+			vars[name], err = parseJSON(text)
+		}
+		if err != nil {
+			return "", fmt.Errorf("variable %s: %w", name, err)
+		}
+	}
+	if len(o.Tools) > 0 {
+		tools, err := parseJSON(o.Tools)
+		if err != nil || !tools.IsList() && !tools.IsNone() {
+			return "", errors.New("the tools must be a JSON list")
+		}
+		vars["tools"] = tools
+	}
+	list := make([]jinja.Value, len(messages))
+	for i, m := range messages {
+		if list[i], err = m.value(); err != nil {
+			return "", fmt.Errorf("message %d: %w", i+1, err)
+		}
+	}
+	vars["messages"] = jinja.NewList(list)
+	vars["add_generation_prompt"] = jinja.NewBool(o.AddGenerationPrompt)
+	return t.compiled.RenderValues(vars)
+}
+
+func (m Message) value() (jinja.Value, error) {
+	v := jinja.NewDict()
+	fields := v.AsDict()
+	fields.Set("role", jinja.NewString(m.Role))
+	fields.Set("content", jinja.NewString(m.Content))
+	if len(m.Extra) == 0 {
+		return v, nil
+	}
+	extra, err := parseJSON(m.Extra)
+	if err != nil || !extra.IsDict() && !extra.IsNone() {
+		return v, errors.New("its further fields must be a JSON object")
+	}
+	if extra.IsDict() {
+		for _, key := range extra.AsDict().Keys {
+			fields.Set(key, extra.AsDict().Data[key])
+		}
+	}
+	return v, nil
+}
+
+// catch turns a panic into an error: values panic when a template uses them as a type that they are not.
+func catch(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("cannot evaluate the template: %v", cause)
+	}
+}

@@ -1,0 +1,157 @@
+package hf
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	maxAttempts  = 5
+	maxRedirects = 10
+	maxRetryWait = time.Minute
+)
+
+var errNotFound = errors.New("not found on the hub")
+
+// transient marks a failure that another attempt may not meet.
+type transient struct {
+	error
+	wait time.Duration // what the server asked for, if anything
+}
+
+func (t transient) Unwrap() error { return t.error }
+
+// retry calls try until it succeeds, fails for good, or has failed attempts times without getting any further.
+func (h *Hub) retry(ctx context.Context, attempts int, try func() (advanced bool, err error)) error {
+	for failures := 0; ; {
+		advanced, err := try()
+		again, ok := errors.AsType[transient](err)
+		if failures++; advanced {
+			failures = 1
+		}
+		if err != nil && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if !ok || failures >= attempts {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(min(max(again.wait, h.backoff<<(failures-1)), maxRetryWait)):
+		}
+	}
+}
+
+// remoteFile is what the hub says of a file.
+type remoteFile struct {
+	name, commit string
+	etag         string // the SHA-256 of a large file, the Git hash of a small one
+	size         int64  // -1 if unknown
+}
+
+var safeETag = regexp.MustCompile(`^\w[\w.-]{0,199}$`)
+
+func (r *repo) stat(ctx context.Context, revision, name string, attempts int) (remoteFile, error) {
+	file := remoteFile{name: name, size: -1}
+	err := r.hub.retry(ctx, attempts, func() (bool, error) {
+		ctx, cancel := context.WithTimeout(ctx, r.hub.stall/4)
+		defer cancel()
+		response, err := r.request(ctx, http.MethodHead, revision, name, 0)
+		if err != nil {
+			return false, err
+		}
+		defer response.Body.Close()
+		header := response.Header
+		file.commit = header.Get("X-Repo-Commit")
+		file.etag = strings.Trim(strings.TrimPrefix(cmp.Or(header.Get("X-Linked-Etag"), header.Get("Etag")), "W/"), `"`)
+		if size, err := strconv.ParseInt(header.Get("X-Linked-Size"), 10, 64); err == nil {
+			file.size = size
+		} else if response.StatusCode == http.StatusOK {
+			file.size = response.ContentLength
+		}
+		// Both become file names.
+		if !commitHash.MatchString(file.commit) || !safeETag.MatchString(file.etag) {
+			return false, fmt.Errorf("%s does not answer as a hub does: it gave no valid commit and ETag for %s", response.Request.URL.Host, name)
+		}
+		return false, nil
+	})
+	return file, err
+}
+
+// request asks for a file from a byte offset. The response is a success or, to HEAD, the redirect that describes it.
+func (r *repo) request(ctx context.Context, method, revision, name string, from int64) (*http.Response, error) {
+	address := r.hub.Endpoint + "/" + r.id + "/resolve/" + url.PathEscape(revision) + "/" + (&url.URL{Path: name}).EscapedPath()
+	request, err := http.NewRequestWithContext(ctx, method, address, nil)
+	if err != nil || request.URL.Host == "" || request.URL.Scheme != "http" && request.URL.Scheme != "https" {
+		return nil, errors.New("HF_ENDPOINT must be an address such as https://huggingface.co")
+	}
+	request.Header.Set("User-Agent", "arlarena")
+	request.Header.Set("Accept-Encoding", "identity") // sizes and ranges then count the file's own bytes
+	if token := r.hub.token(); token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
+	}
+	if from > 0 {
+		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", from))
+	}
+	response, err := (&http.Client{CheckRedirect: checkRedirect}).Do(request)
+	if err != nil {
+		if e, ok := errors.AsType[*url.Error](err); ok {
+			err = e.Err // the address of a redirect may be signed
+		}
+		return nil, transient{error: fmt.Errorf("cannot reach %s: %w", request.URL.Host, err)}
+	}
+	if response.StatusCode >= http.StatusBadRequest {
+		_ = response.Body.Close()
+		return nil, r.explain(response)
+	}
+	return response, nil
+}
+
+func checkRedirect(next *http.Request, via []*http.Request) error {
+	// net/http would pass the token to a subdomain, or to another port.
+	if first := via[0].URL; next.URL.Host != first.Host || next.URL.Scheme != first.Scheme {
+		next.Header.Del("Authorization")
+	}
+	if next.Method == http.MethodHead && next.Response.Header.Get("X-Linked-Etag") != "" {
+		return http.ErrUseLastResponse // the hub has described the file; the store that it points to would not
+	}
+	if len(via) > maxRedirects {
+		return errors.New("too many redirects")
+	}
+	return nil
+}
+
+// explain turns a refusal into advice.
+func (r *repo) explain(response *http.Response) error {
+	advice := "set HF_TOKEN"
+	if r.hub.token() != "" {
+		advice = "check that your token (HF_TOKEN) may read it"
+	}
+	status, code := response.StatusCode, response.Header.Get("X-Error-Code")
+	answer := fmt.Sprintf("%s answered %s", response.Request.URL.Host, response.Status)
+	switch {
+	case code == "GatedRepo":
+		return fmt.Errorf("it is gated: accept its terms on its page on the hub, and %s", advice)
+	case code == "RevisionNotFound":
+		return fmt.Errorf("it has no revision %q", r.revision)
+	case code == "RepoNotFound", status == http.StatusUnauthorized:
+		return fmt.Errorf("the hub has no such model, or it is private: check the name, and if that is right %s", advice)
+	case status == http.StatusForbidden:
+		return fmt.Errorf("%s: if the model is gated or private, %s", answer, advice)
+	case status == http.StatusNotFound:
+		return errNotFound
+	case status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status >= http.StatusInternalServerError:
+		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")) // absent, or a date: we choose the wait
+		return transient{errors.New(answer), time.Duration(seconds) * time.Second}
+	}
+	return errors.New(answer)
+}

@@ -1,0 +1,145 @@
+package hf
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"arlarena/internal/hf/chat"
+)
+
+// Message is one turn of a chat: Role, Content, and in Extra an optional JSON object of further fields.
+type Message = chat.Message
+
+// ChatOptions are AddGenerationPrompt, Tools (a JSON list) and Vars (such as enable_thinking).
+type ChatOptions = chat.Options
+
+// plainTemplate serves models that have no chat template.
+const plainTemplate = `{{- bos_token }}
+{%- if tools %}{{ 'Tools:\n' + tools | tojson + '\n\n' }}{% endif %}
+{%- for message in messages %}
+{{- message.role | capitalize + ':\n' + (message.content or '') }}
+{%- if message.tool_calls %}{{ message.tool_calls | tojson }}{% endif %}
+{%- if message.role == 'assistant' %}{{ eos_token }}{% endif %}
+{{- '\n\n' }}
+{%- endfor %}
+{%- if add_generation_prompt %}{{ 'Assistant:\n' }}{% endif %}
+`
+
+func (t *Tokenizer) compileTemplates(config *tokenizerConfig) error {
+	sources := config.Templates
+	t.templatePath, t.hasTemplate = t.folder.path(tokenizerConfigFile)+": chat_template", true
+	if source := t.folder.files[templateFile]; len(source) > 0 {
+		sources, t.templatePath = templateSet{"default": string(source)}, t.folder.path(templateFile)
+	}
+	if sources["default"] == "" {
+		sources, t.templatePath, t.hasTemplate = templateSet{"default": plainTemplate}, "the plain chat template", false
+	}
+	if len(sources) == 1 { // this file would hide any others
+		t.folder.files[templateFile] = []byte(sources["default"])
+	}
+	t.tiny = sources["default"] == tinyTemplate
+	specials := map[string]string{}
+	for name, token := range config.named {
+		specials[name] = token.Content
+	}
+	var err error
+	t.template, err = chat.Compile(sources["default"], specials)
+	if source, ok := sources["tool_use"]; ok && err == nil {
+		t.toolTemplate, err = chat.Compile(source, specials)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", t.templatePath, err)
+	}
+	return nil
+}
+
+// HasTemplate reports whether the model has a chat template. Without one, Render uses a plain one of our own,
+// which Save writes out so that the trained model is prompted as it was trained.
+func (t *Tokenizer) HasTemplate() bool { return t.hasTemplate }
+
+// Render returns the text of a chat, as apply_chat_template(tokenize=False) does.
+func (t *Tokenizer) Render(messages []Message, o ChatOptions) (string, error) {
+	if t.tiny {
+		if text, ok := renderTinyPrompt(messages, o); ok {
+			return text, nil
+		}
+	}
+	template := t.template
+	if t.toolTemplate != nil && len(o.Tools) > 0 && string(o.Tools) != "null" {
+		template = t.toolTemplate
+	}
+	text, err := template.Render(messages, o)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", t.templatePath, err)
+	}
+	return text, nil
+}
+
+// Frame is what the chat template puts around the tokens that a model samples.
+type Frame struct {
+	// Opening is the part of the assistant's message that the generation prompt has already written, such as
+	// "<think>\n". It belongs before the decoded reply when that is read.
+	Opening string
+	// End closes an assistant's message. It is among EndTokens.
+	End int32
+}
+
+// probe is a chat whose reply is easy to find in whatever a template makes of it.
+var probe = []Message{
+	{Role: "user", Content: "First question"},
+	{Role: "assistant", Content: "PROBEREPLY"},
+	{Role: "user", Content: "Second question"},
+}
+
+// ReplyFrame finds the frame by rendering small chats with these template variables.
+func (t *Tokenizer) ReplyFrame(vars map[string]any) (Frame, error) {
+	opening, err := t.opening(vars)
+	if err != nil {
+		return Frame{}, err
+	}
+	end, found, err := t.closingToken(vars)
+	switch {
+	case err != nil:
+		return Frame{}, err
+	case found && slices.Contains(t.ends, end):
+		return Frame{opening, end}, nil
+	case len(t.ends) == 0:
+		return Frame{}, fmt.Errorf("%s: no token ends a reply; set eos_token", t.folder.path(tokenizerConfigFile))
+	}
+	return Frame{opening, t.ends[0]}, nil
+}
+
+func (t *Tokenizer) opening(vars map[string]any) (string, error) {
+	prompt, err := t.Render(probe[:1], ChatOptions{AddGenerationPrompt: true, Vars: vars})
+	if err != nil {
+		return "", err
+	}
+	_, tail, _ := strings.Cut(prompt, probe[0].Content)
+	// Some templates put an empty think block into past replies too, which would hide it from the comparison below.
+	if i := strings.LastIndex(tail, "<think>"); i >= 0 {
+		return tail[i:], nil
+	}
+	history, err := t.Render(probe, ChatOptions{Vars: vars})
+	if err != nil {
+		return "", err
+	}
+	_, header, _ := strings.Cut(history, probe[0].Content)
+	header, _, _ = strings.Cut(header, probe[1].Content)
+	if opening, ok := strings.CutPrefix(tail, header); ok {
+		return opening, nil
+	}
+	return "", nil
+}
+
+// closingToken returns the first special or ending token after a chat's last reply.
+func (t *Tokenizer) closingToken(vars map[string]any) (id int32, found bool, err error) {
+	text, err := t.Render(probe[:2], ChatOptions{Vars: vars})
+	_, tail, _ := strings.Cut(text, probe[1].Content)
+	for _, id := range t.Encode(tail) {
+		if t.codec.Special(id) || slices.Contains(t.ends, id) {
+			return id, true, nil
+		}
+	}
+	return 0, false, err
+}
