@@ -1,0 +1,117 @@
+// Package config turns a recipe or a YAML file, and key=value overrides, into one checked [Config].
+package config
+
+import (
+	"arlarena/env"
+	"arlarena/internal/engine"
+	"arlarena/rl"
+)
+
+// Config is everything that decides a run. Its yaml tags are the keys, and its doc tags their reference.
+type Config struct {
+	Seed       uint64     `yaml:"seed" doc:"Seeds every random choice of the run."`
+	Threads    int        `yaml:"threads" doc:"Cores to use; 0 is all. Results do not depend on it."`
+	Model      string     `yaml:"model" doc:"tiny (a new small model), a Hugging Face folder or a hub id."`
+	Method     string     `yaml:"method" doc:"A row of the methods table."`
+	Dials      rl.Dials   `yaml:"dials"`
+	Guard      string     `yaml:"guard" doc:"What to do about a collapse: off, warn, stop or recover."`
+	Recover    Recover    `yaml:"recover"`
+	Engine     Engine     `yaml:"engine"`
+	Env        Env        `yaml:"env"`
+	Rollout    Rollout    `yaml:"rollout"`
+	Clone      Clone      `yaml:"clone"`
+	Train      Train      `yaml:"train"`
+	Eval       Eval       `yaml:"eval"`
+	Checkpoint Checkpoint `yaml:"checkpoint"`
+	Episodes   Episodes   `yaml:"episodes"`
+
+	// tuning holds the methods.* and dials.* keys that were set. Dials is what they come to for this method.
+	tuning map[string]any
+}
+
+// Recover bounds guard=recover.
+type Recover struct {
+	Attempts int `yaml:"attempts" doc:"How many times guard=recover goes back before it gives up."`
+}
+
+// Engine chooses the engine. Its other keys belong to Options.
+type Engine struct {
+	Name    string         `yaml:"name" doc:"The engine that holds the weights."`
+	Options engine.Options `yaml:"-"`
+}
+
+// Env chooses the task. Its other keys belong to Options.
+type Env struct {
+	Name     string      `yaml:"name" doc:"The task."`
+	Data     string      `yaml:"data" path:"true" doc:"A file or folder of tasks; without it, generated starter tasks."`
+	MaxTurns int         `yaml:"max_turns" doc:"The turn limit."`
+	History  int         `yaml:"history" doc:"Earlier turns shown in a prompt."`
+	Options  env.Options `yaml:"-"`
+}
+
+// Rollout sets how the policy plays during training.
+type Rollout struct {
+	MaxTokens       int     `yaml:"max_tokens" doc:"The longest reply."`
+	MaxPromptTokens int     `yaml:"max_prompt_tokens" doc:"The longest prompt; 0 is whatever the model's context leaves beside a reply."`
+	Temperature     float64 `yaml:"temperature" doc:"For sampling and for every log-probability in training."`
+	Thinking        string  `yaml:"thinking" doc:"The chat template's enable_thinking: default, on or off."`
+	Concurrency     int     `yaml:"concurrency" doc:"Episodes played at once. Results do not depend on it."`
+	StartTurns      int     `yaml:"start_turns" doc:"The turn limit at iteration 1, growing to env.max_turns; 0 is no schedule."`
+	GrowIterations  int     `yaml:"grow_iterations" doc:"The iteration at which the turn limit reaches env.max_turns."`
+}
+
+// Clone sets behaviour cloning, the supervised start before RL.
+type Clone struct {
+	Steps    int     `yaml:"steps" doc:"Optimiser steps of cloning; 0 switches it off."`
+	Source   string  `yaml:"source" doc:"What is cloned: expert (the task's), self (the model's own rollouts) or file (clone.data)."`
+	Data     string  `yaml:"data" path:"true" doc:"A chat file: messages as JSONL, JSON or Parquet."`
+	Episodes int     `yaml:"episodes" doc:"Demonstrations to collect from the expert, or rollouts to play under source self."`
+	MaxTurns int     `yaml:"max_turns" doc:"Keep only episodes of at most this many turns; 0 is env.max_turns."`
+	MinScore float64 `yaml:"min_score" doc:"Under source self, keep episodes that succeed or score above this."`
+	Batch    int     `yaml:"batch" doc:"Turns in a step."`
+	LR       float64 `yaml:"lr" doc:"The learning rate of cloning."`
+	Warmup   int     `yaml:"warmup" doc:"Steps over which the rate rises from zero."`
+	Decay    float64 `yaml:"decay" doc:"The last share of the steps, over which the rate falls linearly to zero."`
+}
+
+// Train sets the RL phase, and the optimiser of both phases.
+type Train struct {
+	Iterations  int     `yaml:"iterations" doc:"Rounds of rollout and update."`
+	Groups      int     `yaml:"groups" doc:"Tasks in an iteration's batch."`
+	GroupSize   int     `yaml:"group_size" doc:"Episodes played on each task."`
+	Minibatch   int     `yaml:"minibatch" doc:"Turns in an update. Setting it clears train.minibatches."`
+	Minibatches int     `yaml:"minibatches" doc:"Cut the batch into this many equal updates instead. Setting it clears train.minibatch."`
+	Passes      int     `yaml:"passes" doc:"Passes over a batch."`
+	Shuffle     bool    `yaml:"shuffle" doc:"Shuffle the turns before each pass, keeping equal prompts together."`
+	LR          float64 `yaml:"lr" doc:"The learning rate."`
+	CriticLR    float64 `yaml:"critic_lr" doc:"The learning rate of the value head; 0 is ten times train.lr."`
+	Warmup      int     `yaml:"warmup" doc:"Updates over which the rate rises from zero."`
+	Decay       float64 `yaml:"decay" doc:"The last share of the iterations, over which the rate falls linearly to zero."`
+	Beta1       float64 `yaml:"beta1" doc:"AdamW's first-moment decay."`
+	Beta2       float64 `yaml:"beta2" doc:"AdamW's second-moment decay."`
+	Epsilon     float64 `yaml:"epsilon" doc:"AdamW's epsilon."`
+	WeightDecay float64 `yaml:"weight_decay" doc:"AdamW's weight decay."`
+	GradClip    float64 `yaml:"grad_clip" doc:"The gradient is scaled down to this norm; 0 is off."`
+}
+
+// Eval sets evaluation, a sweep over a fixed list of held-out tasks.
+type Eval struct {
+	Split       string  `yaml:"split" doc:"The split to score, or all. Empty is valid (test if there is none), and for the eval command given one data file, all."`
+	Tasks       int     `yaml:"tasks" doc:"How many tasks of the split; 0 is all."`
+	Samples     int     `yaml:"samples" doc:"Episodes on each task."`
+	Every       int     `yaml:"every" doc:"Iterations between evaluations; 0 is only before and after RL."`
+	Temperature float64 `yaml:"temperature" doc:"0 is greedy."`
+	TopK        int     `yaml:"top_k" doc:"Sample from this many likeliest tokens; 0 is off."`
+	TopP        float64 `yaml:"top_p" doc:"Sample from the likeliest tokens that hold this much probability; 1 is off."`
+}
+
+// Checkpoint sets when the run's state is saved.
+type Checkpoint struct {
+	Every int `yaml:"every" doc:"Iterations between checkpoints; 0 is only before and after RL."`
+	Keep  int `yaml:"keep" doc:"How many of the newest to keep, besides iteration 0 and the last healthy one; 0 is all."`
+}
+
+// Episodes sets which episodes are recorded.
+type Episodes struct {
+	Every int `yaml:"every" doc:"Record the training batch of every n-th iteration; 0 is never."`
+}

@@ -1,0 +1,23 @@
+package config
+
+// defaults returns the config before any layer, without its dials and options.
+func defaults() *Config {
+	return &Config{
+		Model:   tinyModel,
+		Method:  "sampo",
+		Guard:   "warn",
+		Recover: Recover{Attempts: 4},
+		Engine:  Engine{Name: "native"},
+		Env:     Env{Name: "sokoban", MaxTurns: 15, History: 2},
+		Rollout: Rollout{MaxTokens: 512, Temperature: 1, Thinking: "default", Concurrency: 256},
+		Clone:   Clone{Source: "expert", Episodes: 256, Batch: 32, LR: 1e-5},
+		Train: Train{
+			Iterations: 200, Groups: 16, GroupSize: 8, Minibatch: 256, Passes: 1,
+			LR: 1e-6, Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8, WeightDecay: 0.01, GradClip: 1,
+		},
+		Eval:       Eval{Tasks: 128, Samples: 1, Every: 10, TopP: 1},
+		Checkpoint: Checkpoint{Every: 10, Keep: 3},
+		Episodes:   Episodes{Every: 1},
+		tuning:     map[string]any{},
+	}
+}

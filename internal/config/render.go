@@ -1,0 +1,78 @@
+package config
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// YAML returns the resolved config, which loads back to an equal one. The dials in effect are shown as a comment:
+// as keys they would follow a user of the file to another method.
+func (c *Config) YAML() []byte {
+	var keys, effective []field
+	for _, f := range c.fields() {
+		if strings.HasPrefix(f.key, userPrefix) {
+			effective = append(effective, f)
+		} else {
+			keys = append(keys, f)
+		}
+	}
+	// Plain keys read best above the sections.
+	slices.SortStableFunc(keys, func(a, b field) int {
+		return min(1, strings.Count(a.key, ".")) - min(1, strings.Count(b.key, "."))
+	})
+	for _, prefix := range tuningPrefixes() {
+		keys = append(keys, c.tuned(prefix)...)
+	}
+	var b bytes.Buffer
+	var open []string
+	for _, f := range keys {
+		path := strings.Split(f.key, ".")
+		sections, shared := path[:len(path)-1], 0
+		for shared < min(len(open), len(sections)) && open[shared] == sections[shared] {
+			shared++
+		}
+		for depth := shared; depth < len(sections); depth++ {
+			fmt.Fprintf(&b, "%*s%s:\n", 2*depth, "", sections[depth])
+		}
+		fmt.Fprintf(&b, "%*s%s: %s\n", 2*len(sections), "", path[len(sections)], format(f.value))
+		open = sections
+	}
+	fmt.Fprintf(&b, "\n# The dials in effect: the row of %s, then methods.all, methods.%[1]s and dials.\n", c.Method)
+	for _, f := range effective {
+		name := strings.TrimPrefix(f.key, userPrefix)
+		fmt.Fprintf(&b, "#   %s: %s", name, format(f.value))
+		if c.Dials.Inert(name) != "" {
+			b.WriteString("  # no effect here")
+		}
+		b.WriteByte('\n')
+	}
+	return b.Bytes()
+}
+
+// Change is a key whose value differs between two configs. A value is spelled as in YAML, and is empty where the
+// config's task or engine has no such key.
+type Change struct {
+	Key, Old, New string
+}
+
+// Diff lists what differs in effect between a and b: dials.* are the dials in effect, wherever they were set.
+func Diff(a, b *Config) []Change {
+	var changes []Change
+	before, after := a.fields(), b.fields()
+	spell := func(fields []field, key string) string {
+		if f, ok := find(fields, key); ok {
+			return format(f.value)
+		}
+		return ""
+	}
+	seen := map[string]bool{}
+	for _, key := range keysOf(slices.Concat(before, after)) {
+		if change := (Change{key, spell(before, key), spell(after, key)}); change.Old != change.New && !seen[key] {
+			changes = append(changes, change)
+		}
+		seen[key] = true
+	}
+	return changes
+}
