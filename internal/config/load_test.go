@@ -58,11 +58,6 @@ func TestFileForms(t *testing.T) {
 			t.Errorf("%q gives\n%s", text, got.YAML())
 		}
 	}
-	for _, text := range []string{"", "# nothing\n", "---\n"} {
-		if got := load(t, file(t, t.TempDir(), "a.yaml", text)); !reflect.DeepEqual(got, load(t, "")) {
-			t.Errorf("%q gives\n%s", text, got.YAML())
-		}
-	}
 	wantValues(t, load(t, file(t, t.TempDir(), "a.yaml", "env:\n  template: |\n    a: {{.B}}\n    # c\nseed: 1\n")),
 		`env.template="a: {{.B}}\n# c\n"`)
 }
@@ -149,6 +144,9 @@ func TestBadFiles(t *testing.T) {
 	for text, want := range map[string]string{
 		"seed: 1\ntrain:\n  lrr: 1":      "a.yaml:3: unknown key train.lrr; did you mean train.lr?",
 		"\n\ntrain:\n  passes: 0":        "a.yaml:4: train.passes is 0",
+		"":                               "a.yaml: the file sets no keys",
+		"---\n# nothing\n":               "a.yaml: the file sets no keys",
+		"seed:\u00a01\nmodel: x":         "non-breaking space",
 		"train.lr: .inf":                 "a.yaml:1: train.lr is \".inf\"",
 		"train.lr: [1, 2]":               "is a list",
 		"trian:":                         "a.yaml:1: unknown key trian",

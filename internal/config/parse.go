@@ -75,7 +75,11 @@ func parseYAML(name, text string) (layer, error) {
 	}
 	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-		return nil, fmt.Errorf("%s:%d: not valid YAML: %s", name, syntax.GetToken().Position.Line, syntax.GetMessage())
+		cause := syntax.GetMessage()
+		if strings.ContainsRune(text, '\u00a0') { // pasted from a web page, and invisible in an editor
+			cause += " (the file has a non-breaking space, which YAML does not take for a space)"
+		}
+		return nil, fmt.Errorf("%s:%d: not valid YAML: %s", name, syntax.GetToken().Position.Line, cause)
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: not valid YAML: %w", name, err)
 	}
@@ -90,6 +94,10 @@ func parseYAML(name, text string) (layer, error) {
 		if err := f.walk("", f.origin(doc.Body), doc.Body, 0); err != nil {
 			return nil, err
 		}
+	}
+	if len(f.layer) == 0 {
+		// More likely a failed save than a wish for a long run on the defaults.
+		return nil, fmt.Errorf("%s: the file sets no keys", name)
 	}
 	return f.layer, nil
 }
