@@ -8,3 +8,5 @@
 // generated assembly, or the plain Go twins that judge it. All are safe for concurrent use on distinct outputs, and
 // allocate nothing in steady state when the pool is nil.
 package kernel
+
+//go:generate go run -C gen .

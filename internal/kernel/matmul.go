@@ -55,13 +55,19 @@ func (s *set) forwardBlock(y, x []float32, w Matrix, b block, add bool) {
 		rows := min(blockRows, b.r1-r)
 		for i := 0; i < w.In; i += forwardK {
 			k := min(forwardK, w.In-i)
-			width := b.c1 - b.c0
-			if rows > 6 && width*k > blockFloats {
+			width, ahead := b.c1-b.c0, 0
+			if rows > s.tileRows && width*k > blockFloats {
 				width = max(blockFloats/k/colUnit, 1) * colUnit
+				if k == w.In {
+					ahead = ceilDiv(4*4*panel, ceilDiv(rows, s.tileRows))
+				}
 			}
 			for o := b.c0; o < b.c1; o += width {
+				if o+width >= b.c1 {
+					ahead = 0
+				}
 				s.multiply(y[r*w.Out+o:], x[r*w.In+i:], w.Data[o*w.In+i*panel:],
-					w.Out, w.In, w.In*panel, rows, min(width, b.c1-o), k, 0, add || i > 0)
+					w.Out, w.In, w.In*panel, rows, min(width, b.c1-o), k, ahead, add || i > 0)
 			}
 		}
 	}

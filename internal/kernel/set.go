@@ -3,7 +3,8 @@ package kernel
 // A set is one implementation of every inner loop. The twins say what each loop computes. Assembly checks no bounds,
 // and needs every count to be at least 1.
 type set struct {
-	name string
+	name     string
+	tileRows int // the height of dense's register tile
 
 	dense     func(c, a, b []float32, ldc, lda, bPanel, rows, panels, k, ahead int, add bool)
 	outer     func(c, a, b []float32, cPanel, lda, ldb, bPanel, rows, panels, k int)
@@ -32,14 +33,6 @@ type set struct {
 	sumSquares func(x []float32) float64
 	adamW      func(w, g, m, v []float32, c [adamTerms]float32)
 }
-
-var active = &goSet
-
-// Name returns the kernel set in use: "avx512", "avx2", "neon" or "go".
-func Name() string { return active.name }
-
-// Init picks the kernel set.
-func Init() (warnings []string, err error) { return nil, nil }
 
 // require panics unless the arguments of the named function fit together.
 func require(ok bool, function string) {

@@ -3,7 +3,7 @@ package kernel
 // goSet is the plain Go twin of every loop. Where a product feeds a sum, it is wrapped in float32(): that forbids the
 // compiler to fuse the two, which it might do in one copy of a loop and not in another.
 var goSet = set{
-	name:  "go",
+	name: "go", tileRows: 1,
 	dense: denseGo, outer: outerGo, transpose: transposeGo, copyRows: copyRowsGo,
 	maxIndex: maxIndexGo, dots: dotsGo, mix: mixGo, scatter: scatterGo,
 	softmax: softmaxGo, softmaxBackward: softmaxBackwardGo,
