@@ -20,9 +20,6 @@ import (
 // maxBytes bounds a file that is read whole, so that a wrong path gives an error and does not exhaust memory.
 const maxBytes = 512 << 20
 
-// ErrNotText is wrapped by the error for a file that holds binary data.
-var ErrNotText = errors.New("not a text file")
-
 // ReadText returns a text file as UTF-8 with "\n" line ends, however it was saved: gzipped or not; UTF-8, UTF-16 or
 // Latin-1 (read as Windows-1252), with or without a byte order mark; with LF, CRLF or CR. A file of more than 512 MiB
 // after decompression is refused.
@@ -81,7 +78,7 @@ func fileError(path string, err error) error {
 func decodeText(data []byte) (string, error) {
 	if order, ok := utf16Order(data); ok {
 		if len(data)%2 != 0 {
-			return "", fmt.Errorf("%w, or UTF-16 that was cut short", ErrNotText)
+			return "", errors.New("not a text file, or UTF-16 that was cut short")
 		}
 		var err error
 		if data, err = unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().Bytes(data); err != nil {
@@ -89,7 +86,7 @@ func decodeText(data []byte) (string, error) {
 		}
 	}
 	if bytes.IndexByte(data, 0) >= 0 {
-		return "", fmt.Errorf("%w (it holds zero bytes)", ErrNotText)
+		return "", errors.New("not a text file (it holds zero bytes)")
 	}
 	text := strings.TrimLeft(toUTF8(data), "\ufeff")
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"), nil

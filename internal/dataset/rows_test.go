@@ -1,0 +1,83 @@
+package dataset
+
+import (
+	"encoding/json"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func rowsOf(data string) (rows []string, err error) {
+	err = visitRows("f", []byte(data), func(row Row) error {
+		rows = append(rows, row.Place+" "+string(row.JSON))
+		return nil
+	})
+	return rows, err
+}
+
+func TestRowsAndTheirPlaces(t *testing.T) {
+	for data, want := range map[string][]string{
+		"\n{\"b\":1, \"a\":2}  \r\n\r\n\ufeff{}": {`f:2 {"b":1, "a":2}`, "f:4 {}"},
+		"[\n {\n },\n {}\n]\n":                   {"f:2 {\n }", "f:4 {}"},
+		`[{},{"a":1}]`:                           {"f:1 {}", `f: row 2 {"a":1}`},
+		"[]":                                     nil,
+		" \n":                                    nil,
+	} {
+		if got, err := rowsOf(data); err != nil || !slices.Equal(got, want) {
+			t.Errorf("%q: got %q, %v; want %q", data, got, err, want)
+		}
+	}
+}
+
+func TestBadRows(t *testing.T) {
+	for data, want := range map[string]string{
+		"{}\n{'a':1}\n":                       "f:2: bad JSON: invalid character",
+		"{}\n{\"a\":\"cut\n{}\n":              "f:2: bad JSON: invalid character",
+		"{}\n{\"a\":1\n{}\n":                  "f:2: bad JSON in the row that starts here: on line 3",
+		"{}\n{\"a\":[":                        "f:2: bad JSON: the row is never closed",
+		"role,content\n":                      `f:1: want a JSON object, found "role,content"`,
+		"[{},\n{}":                            "f:2: the JSON array is never closed",
+		"[{}]\n[{}]":                          "f:2: text follows",
+		"version https://git-lfs.github.com/": "f: this is a Git LFS pointer",
+		"PAR1 and no more":                    "f: the Parquet file is damaged or cut short",
+	} {
+		_, err := rowsOf(data)
+		wantError(t, err, want)
+	}
+}
+
+func TestDamagedParquetNeverPanics(t *testing.T) {
+	data, err := os.ReadFile("testdata/chats.parquet")
+	if err != nil {
+		t.Fatal(err)
+	}
+	refused := 0
+	for i := 4; i < len(data); i += 23 {
+		damaged := slices.Clone(data)
+		damaged[i] ^= 0x15
+		if _, err := rowsOf(string(damaged)); err != nil {
+			refused++
+			wantError(t, err, "f: ", "Parquet")
+		}
+	}
+	if refused == 0 {
+		t.Error("no damage was noticed")
+	}
+}
+
+func FuzzRows(f *testing.F) {
+	f.Add("{\"a\":1}\n{\"b\":\n2}")
+	f.Add(`[{}, {"a":[]}]`)
+	f.Fuzz(func(t *testing.T, data string) {
+		err := visitRows("f", []byte(data), func(row Row) error {
+			if !json.Valid(row.JSON) || row.JSON[0] != '{' {
+				t.Fatalf("%s is %q", row.Place, row.JSON)
+			}
+			return nil
+		})
+		if err != nil && !strings.HasPrefix(err.Error(), "f:") {
+			t.Fatalf("%q does not name the file", err)
+		}
+	})
+}
