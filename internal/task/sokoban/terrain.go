@@ -19,10 +19,10 @@ type terrain struct {
 }
 
 func (t *terrain) load(b *board) {
-	cells := append(t.cells[:0], b.cells...)
+	cells := slices.Grow(t.cells[:0], len(b.cells))[:len(b.cells)]
 	t.board, t.targets, t.toTarget = *b, t.targets[:0], nil
 	t.cells = cells
-	for i, c := range cells {
+	for i, c := range b.cells {
 		cells[i] = c & (wall | target)
 		if c&target != 0 {
 			t.targets = append(t.targets, uint16(i))
@@ -63,10 +63,10 @@ func (t *terrain) toggle(boxes []uint16) {
 
 // walk fills t.walks from the player's cell and returns the cells reached.
 func (t *terrain) walk(from int) []uint16 {
-	walks, cells, steps := t.walks, t.cells, t.steps()
+	walks, cells, steps, todo := t.walks, t.cells, t.steps(), t.todo[:0]
 	clear(walks)
 	walks[from] = 1
-	todo := append(t.todo[:0], uint16(from))
+	todo = append(todo, uint16(from))
 	for next := 0; next < len(todo); next++ {
 		from := int(todo[next])
 		for _, step := range &steps {

@@ -1,0 +1,90 @@
+package sokoban
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+
+	"arlarena/env"
+)
+
+// The values are those of random.seed(7) and numpy.random.seed(7), past the first renewal of the state.
+func TestTwisterMatchesPythonAndNumPy(t *testing.T) {
+	var streams [4]twister
+	var numpy twister
+	seedPython(&streams, 5)
+	numpy.seedNumPy(7)
+	python := &streams[2]
+	var sums [2]int
+	for range 1000 {
+		sums[0] += python.below(1000)
+		sums[1] += numpy.belowNumPy(1000)
+	}
+	if got := python.float(); sums != [2]int{485863, 506979} || got != 0.7671697595603977 {
+		t.Errorf("got %v and %v", sums, got)
+	}
+}
+
+func TestDefaultTasks(t *testing.T) {
+	s := open(t, defaults(), env.Settings{})
+	if n := splitSizes(s); n[env.Valid] < 2500 || n[env.Train] < 8*n[env.Valid] || len(n) != 2 {
+		t.Errorf("splits: %v", n)
+	}
+	// Trained models rely on which levels are held out, so neither the generator nor the split may drift.
+	if got := s.Info(); !got.Generated || got.Digest != "7ae1c0b0f02b4f8eff66e9f7dc207490c49b2cd5e421c77fb54dff7ee036e7c5" {
+		t.Errorf("info: %+v", got)
+	}
+	if got, want := s.tasks[0], (env.Task{ID: "seed-0", Split: env.Train, Type: "7+ moves"}); got != want || s.levels[0].text() != officialText(small) {
+		t.Errorf("the first task is %+v:\n%s", got, s.levels[0].text())
+	}
+	layoutOnly := strings.NewReplacer("X", "_", "P", "_", "S", "O")
+	splits, levels := map[string]env.Split{}, map[string]bool{}
+	for i, task := range s.tasks {
+		text := s.levels[i].text()
+		layout := layoutOnly.Replace(text)
+		if other, ok := splits[layout]; ok && other != task.Split || levels[text] || task.Type == "unsolvable" {
+			t.Fatalf("%+v is repeated, unsolvable or in both splits:\n%s", task, text)
+		}
+		splits[layout], levels[text] = task.Split, true
+	}
+}
+
+func TestLargerLevelsAreSolvable(t *testing.T) {
+	o := defaults()
+	o.Size, o.Boxes, o.Draws = "7 X 9", 3, 24
+	s := open(t, o, env.Settings{})
+	for i, l := range s.levels {
+		if l.rows != 7 || l.cols != 9 || l.count(target) != 3 || s.tasks[i].Type != "3 boxes" || !wins(l.board, solve(&l.board)) {
+			t.Errorf("%+v:\n%s", s.tasks[i], l.text())
+		}
+	}
+}
+
+func TestBadOptionsNameTheKey(t *testing.T) {
+	for want, spoil := range map[string]func(*options){
+		`env.size is "six"`:   func(o *options) { o.Size = "six" },
+		`env.size is "6x4"`:   func(o *options) { o.Size = "6x4" },
+		"env.boxes is 8":      func(o *options) { o.Boxes = 8 },
+		"env.search_depth is": func(o *options) { o.SearchDepth = 2 },
+		"env.draws is -1":     func(o *options) { o.Draws = -1 },
+		"env.prompt is":       func(o *options) { o.Prompt = "image" },
+		"env.template:1":      func(o *options) { o.Template = "{{.Board" },
+		"field Bored":         func(o *options) { o.Template = "{{.Board}}{{range .History}}{{.Bored}}{{end}}" },
+		"not a file name":     func(o *options) { o.Template = "prompt.txt" },
+		"none of 20 draws":    func(o *options) { o.Boxes, o.Draws = 7, 20 },
+	} {
+		o := defaults()
+		spoil(o)
+		_, err := o.Open(t.Context(), env.Settings{})
+		wantError(t, err, want)
+	}
+}
+
+func TestOpenCanBeCancelled(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := defaults().Open(ctx, env.Settings{}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
