@@ -15,7 +15,7 @@ import (
 )
 
 // Hub fetches models into the cache that transformers uses, so that each reuses the other's files.
-// Several processes may use one cache at once.
+// Several processes may use one cache at once. Make one with [NewHub].
 type Hub struct {
 	Endpoint string
 	Cache    string
@@ -83,13 +83,14 @@ func (h *Hub) Resolve(ctx context.Context, model string, check func(dir string) 
 	case id == nil || strings.Contains(id[1], "--") || strings.Contains(model, ".."):
 		return "", fmt.Errorf("model folder %q does not exist, and that is not a hub id such as owner/name", model)
 	}
-	r := &repo{hub: h, id: id[1], revision: cmp.Or(id[2], "main")}
+	// runs/first is as good a hub id as it is a path.
+	parent := filepath.Dir(path)
+	r := &repo{hub: h, id: id[1], revision: cmp.Or(id[2], "main"), maybePath: parent != "." && exists(parent)}
 	dir, err = r.resolve(ctx, check)
 	if _, refused := errors.AsType[refusal](err); refused || err == nil || ctx.Err() != nil {
 		return dir, err
 	}
-	// runs/first is as good a hub id as it is a path.
-	if parent := filepath.Dir(path); r.commit == "" && parent != "." && exists(parent) {
+	if r.maybePath && r.commit == "" {
 		return "", fmt.Errorf("model folder %q does not exist, and as a hub id: %w", model, err)
 	}
 	return "", fmt.Errorf("model %s: %w", model, err)
@@ -104,6 +105,7 @@ func (r refusal) Unwrap() error { return r.error }
 type repo struct {
 	hub          *Hub
 	id, revision string
+	maybePath    bool   // the id's owner is also a folder here
 	commit       string // what the revision stands for, once known
 	cachedOnly   error  // why the hub is not asked, if it is not
 }
@@ -142,7 +144,7 @@ func (r *repo) findCommit(ctx context.Context) error {
 		r.cachedOnly = errors.New("offline mode is on (HF_HUB_OFFLINE)")
 	} else {
 		attempts := maxAttempts
-		if cached != "" {
+		if cached != "" || r.maybePath {
 			attempts = 1 // no need to keep anyone waiting
 		}
 		file, err := r.stat(ctx, r.revision, configFile, attempts)

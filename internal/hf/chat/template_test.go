@@ -1,0 +1,94 @@
+package chat
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+var hello = []Message{{Role: "user", Content: "Hi"}}
+
+func render(source string, messages []Message, o Options) (string, error) {
+	t, err := Compile(source, map[string]string{"eos_token": "</s>"})
+	if err != nil {
+		return "", err
+	}
+	return t.Render(messages, o)
+}
+
+// The tokenizer's conformance check holds these expectations to transformers.
+func TestSnippets(t *testing.T) {
+	data, err := os.ReadFile("testdata/snippets.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var cases [][2]string
+	if err := json.Unmarshal(data, &cases); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range cases {
+		if got, err := render(c[0], hello, Options{}); got != c[1] || err != nil {
+			t.Errorf("%q gave %q and error %v, want %q", c[0], got, err, c[1])
+		}
+	}
+}
+
+func TestArgumentsKeepTheirOrderAndTypes(t *testing.T) {
+	got, err := render("{{ [messages, tools, n, add_generation_prompt, eos_token] | tojson }}",
+		[]Message{{Role: "assistant", Extra: json.RawMessage(`{"z": 1.0, "content": null, "a": 1}`)}},
+		Options{true, json.RawMessage(`[{"b": 1e-7, "a": []}]`), map[string]any{"n": []uint16{3}}})
+	want := `[[{"role": "assistant", "content": null, "z": 1.0, "a": 1}], [{"b": 1e-07, "a": []}], [3], true, "</s>"]`
+	if got != want || err != nil {
+		t.Errorf("got %s, error %v", got, err)
+	}
+}
+
+func TestErrors(t *testing.T) {
+	for _, c := range []struct {
+		source   string
+		messages []Message
+		tools    string
+		want     string
+	}{
+		{"{{ raise_exception('No ' + messages[0].role) }}", hello, "", "No user"},
+		{"a\n{# b\n#}\n{%- include 'x' %}", hello, "", `line 4: unknown statement "include"`},
+		{"\n{% if", hello, "", "line 2: the tag {% is never closed"},
+		{"{{ 1 | tojson(separators=2) }}", hello, "", "cannot evaluate"},
+		{"a", nil, "", "no messages"},
+		{"a", hello, "{}", "JSON list"},
+		{"a", []Message{{Extra: json.RawMessage("[")}}, "", "message 1"},
+	} {
+		_, err := render(c.source, c.messages, Options{Tools: json.RawMessage(c.tools)})
+		if err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%q: got error %v, want %q", c.source, err, c.want)
+		}
+	}
+}
+
+func TestTextPassesThrough(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringOf(rapid.RuneFrom([]rune("\\n\"' \n\t}%#-é"))).Draw(t, "text")
+		if got, err := render(text+"{{ messages[0].content }}", []Message{{Content: text}}, Options{}); got != text+text {
+			t.Fatalf("got %q, error %v", got, err)
+		}
+	})
+}
+
+func TestJSONRoundTrips(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		type value struct {
+			Text   string
+			Number float64
+		}
+		want := value{rapid.String().Draw(t, "text"), rapid.Float64().Draw(t, "number")}
+		vars := map[string]any{"v": want, "ascii": rapid.Bool().Draw(t, "ascii")}
+		text, err := render("{{ v | tojson(ensure_ascii=ascii) }}", hello, Options{Vars: vars})
+		var got value
+		if err != nil || json.Unmarshal([]byte(text), &got) != nil || got != want {
+			t.Fatalf("got %s, error %v", text, err)
+		}
+	})
+}
