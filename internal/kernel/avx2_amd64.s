@@ -4,40 +4,37 @@
 
 #include "textflag.h"
 
-// func denseAVX2(c []float32, a []float32, b []float32, ldc int, lda int, bPanel int, rows int, panels int, k int, ahead int, add bool)
+// func denseAVX2(c []float32, a []float32, b []float32, ldc int, lda int, bPanel int, rows int, panels int, k int, gap int, creep int, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·denseAVX2(SB), NOSPLIT, $0-129
-	MOVQ  ldc+72(FP), AX
-	SHLQ  $0x02, AX
-	MOVQ  AX, ldc+72(FP)
-	MOVQ  bPanel+88(FP), AX
-	SHLQ  $0x02, AX
-	MOVQ  AX, bPanel+88(FP)
-	MOVQ  lda+80(FP), AX
-	SHLQ  $0x02, AX
-	MOVQ  $+0, BX
-	MOVQ  ahead+120(FP), CX
-	CMPQ  CX, $0x00000000
-	JEQ   skip1
-	MOVQ  panels+104(FP), BX
-	IMULQ bPanel+88(FP), BX
+TEXT ·denseAVX2(SB), NOSPLIT, $0-137
+	MOVQ   ldc+72(FP), AX
+	SHLQ   $0x02, AX
+	MOVQ   AX, ldc+72(FP)
+	MOVQ   bPanel+88(FP), AX
+	SHLQ   $0x02, AX
+	MOVQ   AX, bPanel+88(FP)
+	MOVQ   lda+80(FP), AX
+	SHLQ   $0x02, AX
+	MOVQ   gap+120(FP), BX
+	SHLQ   $0x02, BX
+	MOVQ   b_base+48(FP), CX
+	MOVQ   BX, DX
+	IMUL3Q $+3, DX, DX
+	ADDQ   DX, CX
 
-skip1:
-	ADDQ b_base+48(FP), BX
-
-strip2:
+strip1:
 	MOVQ rows+96(FP), DX
 	CMPQ DX, $0x00000006
-	JLT  skip3
+	JLT  skip2
 	MOVQ b_base+48(FP), DX
 	MOVQ c_base+0(FP), SI
 	MOVQ panels+104(FP), DI
 	SUBQ $+1, DI
-	JGE  loop4
-	JMP  done5
+	JGE  loop3
+	JMP  done4
 	PCALIGN $0x20
 
-loop4:
+loop3:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -50,9 +47,9 @@ loop4:
 	VXORPS  X9, X9, X9
 	VXORPS  X10, X10, X10
 	VXORPS  X11, X11, X11
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip6
+	JEQ     skip5
 	MOVQ    SI, R8
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
@@ -72,7 +69,7 @@ loop4:
 	VMOVUPS (R8), Y10
 	VMOVUPS 32(R8), Y11
 
-skip6:
+skip5:
 	MOVQ a_base+24(FP), R8
 	MOVQ R8, R9
 	ADDQ AX, R9
@@ -81,11 +78,11 @@ skip6:
 	MOVQ DX, R10
 	MOVQ k+112(FP), R11
 	SUBQ $+4, R11
-	JGE  loop7
-	JMP  done8
+	JGE  loop6
+	JMP  done7
 	PCALIGN $0x20
 
-loop7:
+loop6:
 	VMOVUPS      (R10), Y12
 	VMOVUPS      32(R10), Y13
 	VBROADCASTSS (R8), Y14
@@ -106,9 +103,10 @@ loop7:
 	VBROADCASTSS (R9)(AX*2), Y15
 	VFMADD231PS  Y15, Y12, Y10
 	VFMADD231PS  Y15, Y13, Y11
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      64(R10), Y12
 	VMOVUPS      96(R10), Y13
 	VBROADCASTSS 4(R8), Y14
@@ -173,16 +171,16 @@ loop7:
 	ADDQ         $+16, R9
 	ADDQ         $+256, R10
 	SUBQ         $+4, R11
-	JGE          loop7
+	JGE          loop6
 
-done8:
+done7:
 	ADDQ $+4, R11
 	SUBQ $+1, R11
-	JGE  loop9
-	JMP  done10
+	JGE  loop8
+	JMP  done9
 	PCALIGN $0x20
 
-loop9:
+loop8:
 	VMOVUPS      (R10), Y12
 	VMOVUPS      32(R10), Y13
 	VBROADCASTSS (R8), Y14
@@ -207,9 +205,9 @@ loop9:
 	ADDQ         $+4, R9
 	ADDQ         $+64, R10
 	SUBQ         $+1, R11
-	JGE          loop9
+	JGE          loop8
 
-done10:
+done9:
 	ADDQ    $+1, R11
 	MOVQ    SI, R8
 	VMOVUPS Y0, (R8)
@@ -232,9 +230,9 @@ done10:
 	ADDQ    bPanel+88(FP), DX
 	ADDQ    $+64, SI
 	SUBQ    $+1, DI
-	JGE     loop4
+	JGE     loop3
 
-done5:
+done4:
 	ADDQ   $+1, DI
 	MOVQ   AX, DX
 	IMUL3Q $+6, DX, DX
@@ -249,21 +247,21 @@ done5:
 	MOVQ   rows+96(FP), DX
 	ADDQ   $-6, DX
 	MOVQ   DX, rows+96(FP)
-	JMP    strip2
+	JMP    strip1
 
-skip3:
+skip2:
 	MOVQ rows+96(FP), DX
 	CMPQ DX, $0x00000001
-	JNE  skip11
+	JNE  skip10
 	MOVQ b_base+48(FP), DX
 	MOVQ c_base+0(FP), SI
 	MOVQ panels+104(FP), DI
 	SUBQ $+4, DI
-	JGE  loop12
-	JMP  done13
+	JGE  loop11
+	JMP  done12
 	PCALIGN $0x20
 
-loop12:
+loop11:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -272,9 +270,9 @@ loop12:
 	VXORPS  X5, X5, X5
 	VXORPS  X6, X6, X6
 	VXORPS  X7, X7, X7
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip14
+	JEQ     skip13
 	MOVQ    SI, R8
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
@@ -285,7 +283,7 @@ loop12:
 	VMOVUPS 192(R8), Y6
 	VMOVUPS 224(R8), Y7
 
-skip14:
+skip13:
 	MOVQ a_base+24(FP), R8
 	MOVQ bPanel+88(FP), R9
 	MOVQ DX, R10
@@ -295,11 +293,11 @@ skip14:
 	ADDQ R9, R11
 	MOVQ k+112(FP), R12
 	SUBQ $+4, R12
-	JGE  loop15
-	JMP  done16
+	JGE  loop14
+	JMP  done15
 	PCALIGN $0x20
 
-loop15:
+loop14:
 	VBROADCASTSS (R8), Y8
 	VMOVUPS      (R10), Y9
 	VFMADD231PS  Y8, Y9, Y0
@@ -317,9 +315,10 @@ loop15:
 	VFMADD231PS  Y8, Y9, Y6
 	VMOVUPS      32(R11), Y9
 	VFMADD231PS  Y8, Y9, Y7
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VBROADCASTSS 4(R8), Y8
 	VMOVUPS      64(R10), Y9
 	VFMADD231PS  Y8, Y9, Y0
@@ -337,9 +336,10 @@ loop15:
 	VFMADD231PS  Y8, Y9, Y6
 	VMOVUPS      96(R11), Y9
 	VFMADD231PS  Y8, Y9, Y7
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VBROADCASTSS 8(R8), Y8
 	VMOVUPS      128(R10), Y9
 	VFMADD231PS  Y8, Y9, Y0
@@ -357,9 +357,10 @@ loop15:
 	VFMADD231PS  Y8, Y9, Y6
 	VMOVUPS      160(R11), Y9
 	VFMADD231PS  Y8, Y9, Y7
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VBROADCASTSS 12(R8), Y8
 	VMOVUPS      192(R10), Y9
 	VFMADD231PS  Y8, Y9, Y0
@@ -377,23 +378,24 @@ loop15:
 	VFMADD231PS  Y8, Y9, Y6
 	VMOVUPS      224(R11), Y9
 	VFMADD231PS  Y8, Y9, Y7
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	ADDQ         $+16, R8
 	ADDQ         $+256, R10
 	ADDQ         $+256, R11
 	SUBQ         $+4, R12
-	JGE          loop15
+	JGE          loop14
 
-done16:
+done15:
 	ADDQ $+4, R12
 	SUBQ $+1, R12
-	JGE  loop17
-	JMP  done18
+	JGE  loop16
+	JMP  done17
 	PCALIGN $0x20
 
-loop17:
+loop16:
 	VBROADCASTSS (R8), Y8
 	VMOVUPS      (R10), Y9
 	VFMADD231PS  Y8, Y9, Y0
@@ -415,9 +417,9 @@ loop17:
 	ADDQ         $+64, R10
 	ADDQ         $+64, R11
 	SUBQ         $+1, R12
-	JGE          loop17
+	JGE          loop16
 
-done18:
+done17:
 	ADDQ    $+1, R12
 	MOVQ    SI, R8
 	VMOVUPS Y0, (R8)
@@ -433,40 +435,40 @@ done18:
 	ADDQ    R8, DX
 	ADDQ    $+256, SI
 	SUBQ    $+4, DI
-	JGE     loop12
+	JGE     loop11
 
-done13:
+done12:
 	ADDQ $+4, DI
 	SUBQ $+2, DI
-	JGE  loop19
-	JMP  done20
+	JGE  loop18
+	JMP  done19
 	PCALIGN $0x20
 
-loop19:
+loop18:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip21
+	JEQ     skip20
 	MOVQ    SI, R8
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
 
-skip21:
+skip20:
 	MOVQ a_base+24(FP), R8
 	MOVQ bPanel+88(FP), R9
 	MOVQ DX, R10
 	MOVQ k+112(FP), R11
 	SUBQ $+4, R11
-	JGE  loop22
-	JMP  done23
+	JGE  loop21
+	JMP  done22
 	PCALIGN $0x20
 
-loop22:
+loop21:
 	VBROADCASTSS (R8), Y4
 	VMOVUPS      (R10), Y5
 	VFMADD231PS  Y4, Y5, Y0
@@ -476,9 +478,10 @@ loop22:
 	VFMADD231PS  Y4, Y5, Y2
 	VMOVUPS      32(R10)(R9*1), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VBROADCASTSS 4(R8), Y4
 	VMOVUPS      64(R10), Y5
 	VFMADD231PS  Y4, Y5, Y0
@@ -488,9 +491,10 @@ loop22:
 	VFMADD231PS  Y4, Y5, Y2
 	VMOVUPS      96(R10)(R9*1), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VBROADCASTSS 8(R8), Y4
 	VMOVUPS      128(R10), Y5
 	VFMADD231PS  Y4, Y5, Y0
@@ -512,16 +516,16 @@ loop22:
 	ADDQ         $+16, R8
 	ADDQ         $+256, R10
 	SUBQ         $+4, R11
-	JGE          loop22
+	JGE          loop21
 
-done23:
+done22:
 	ADDQ $+4, R11
 	SUBQ $+1, R11
-	JGE  loop24
-	JMP  done25
+	JGE  loop23
+	JMP  done24
 	PCALIGN $0x20
 
-loop24:
+loop23:
 	VBROADCASTSS (R8), Y4
 	VMOVUPS      (R10), Y5
 	VFMADD231PS  Y4, Y5, Y0
@@ -534,9 +538,9 @@ loop24:
 	ADDQ         $+4, R8
 	ADDQ         $+64, R10
 	SUBQ         $+1, R11
-	JGE          loop24
+	JGE          loop23
 
-done25:
+done24:
 	ADDQ    $+1, R11
 	MOVQ    SI, R8
 	VMOVUPS Y0, (R8)
@@ -548,43 +552,44 @@ done25:
 	ADDQ    R8, DX
 	ADDQ    $+128, SI
 	SUBQ    $+2, DI
-	JGE     loop19
+	JGE     loop18
 
-done20:
+done19:
 	ADDQ $+2, DI
 	SUBQ $+1, DI
-	JGE  loop26
-	JMP  done27
+	JGE  loop25
+	JMP  done26
 	PCALIGN $0x20
 
-loop26:
+loop25:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip28
+	JEQ     skip27
 	MOVQ    SI, R8
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 
-skip28:
+skip27:
 	MOVQ a_base+24(FP), R8
 	MOVQ DX, R9
 	MOVQ k+112(FP), R10
 	SUBQ $+4, R10
-	JGE  loop29
-	JMP  done30
+	JGE  loop28
+	JMP  done29
 	PCALIGN $0x20
 
-loop29:
+loop28:
 	VBROADCASTSS (R8), Y2
 	VMOVUPS      (R9), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	VMOVUPS      32(R9), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VBROADCASTSS 4(R8), Y2
 	VMOVUPS      64(R9), Y3
 	VFMADD231PS  Y2, Y3, Y0
@@ -603,16 +608,16 @@ loop29:
 	ADDQ         $+16, R8
 	ADDQ         $+256, R9
 	SUBQ         $+4, R10
-	JGE          loop29
+	JGE          loop28
 
-done30:
+done29:
 	ADDQ $+4, R10
 	SUBQ $+1, R10
-	JGE  loop31
-	JMP  done32
+	JGE  loop30
+	JMP  done31
 	PCALIGN $0x20
 
-loop31:
+loop30:
 	VBROADCASTSS (R8), Y2
 	VMOVUPS      (R9), Y3
 	VFMADD231PS  Y2, Y3, Y0
@@ -621,9 +626,9 @@ loop31:
 	ADDQ         $+4, R8
 	ADDQ         $+64, R9
 	SUBQ         $+1, R10
-	JGE          loop31
+	JGE          loop30
 
-done32:
+done31:
 	ADDQ    $+1, R10
 	MOVQ    SI, R8
 	VMOVUPS Y0, (R8)
@@ -631,26 +636,26 @@ done32:
 	ADDQ    bPanel+88(FP), DX
 	ADDQ    $+64, SI
 	SUBQ    $+1, DI
-	JGE     loop26
+	JGE     loop25
 
-done27:
+done26:
 	ADDQ $+1, DI
 	VZEROUPPER
 	RET
 
-skip11:
+skip10:
 	MOVQ rows+96(FP), DX
 	CMPQ DX, $0x00000002
-	JNE  skip33
+	JNE  skip32
 	MOVQ b_base+48(FP), DX
 	MOVQ c_base+0(FP), SI
 	MOVQ panels+104(FP), DI
 	SUBQ $+2, DI
-	JGE  loop34
-	JMP  done35
+	JGE  loop33
+	JMP  done34
 	PCALIGN $0x20
 
-loop34:
+loop33:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -659,9 +664,9 @@ loop34:
 	VXORPS  X5, X5, X5
 	VXORPS  X6, X6, X6
 	VXORPS  X7, X7, X7
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip36
+	JEQ     skip35
 	MOVQ    SI, R8
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
@@ -673,17 +678,17 @@ loop34:
 	VMOVUPS 64(R8), Y6
 	VMOVUPS 96(R8), Y7
 
-skip36:
+skip35:
 	MOVQ a_base+24(FP), R8
 	MOVQ bPanel+88(FP), R9
 	MOVQ DX, R10
 	MOVQ k+112(FP), R11
 	SUBQ $+4, R11
-	JGE  loop37
-	JMP  done38
+	JGE  loop36
+	JMP  done37
 	PCALIGN $0x20
 
-loop37:
+loop36:
 	VBROADCASTSS (R8), Y8
 	VBROADCASTSS (R8)(AX*1), Y9
 	VMOVUPS      (R10), Y10
@@ -698,9 +703,10 @@ loop37:
 	VMOVUPS      32(R10)(R9*1), Y10
 	VFMADD231PS  Y8, Y10, Y3
 	VFMADD231PS  Y9, Y10, Y7
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VBROADCASTSS 4(R8), Y8
 	VBROADCASTSS 4(R8)(AX*1), Y9
 	VMOVUPS      64(R10), Y10
@@ -715,9 +721,10 @@ loop37:
 	VMOVUPS      96(R10)(R9*1), Y10
 	VFMADD231PS  Y8, Y10, Y3
 	VFMADD231PS  Y9, Y10, Y7
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VBROADCASTSS 8(R8), Y8
 	VBROADCASTSS 8(R8)(AX*1), Y9
 	VMOVUPS      128(R10), Y10
@@ -749,16 +756,16 @@ loop37:
 	ADDQ         $+16, R8
 	ADDQ         $+256, R10
 	SUBQ         $+4, R11
-	JGE          loop37
+	JGE          loop36
 
-done38:
+done37:
 	ADDQ $+4, R11
 	SUBQ $+1, R11
-	JGE  loop39
-	JMP  done40
+	JGE  loop38
+	JMP  done39
 	PCALIGN $0x20
 
-loop39:
+loop38:
 	VBROADCASTSS (R8), Y8
 	VBROADCASTSS (R8)(AX*1), Y9
 	VMOVUPS      (R10), Y10
@@ -776,9 +783,9 @@ loop39:
 	ADDQ         $+4, R8
 	ADDQ         $+64, R10
 	SUBQ         $+1, R11
-	JGE          loop39
+	JGE          loop38
 
-done40:
+done39:
 	ADDQ    $+1, R11
 	MOVQ    SI, R8
 	VMOVUPS Y0, (R8)
@@ -795,23 +802,23 @@ done40:
 	ADDQ    R8, DX
 	ADDQ    $+128, SI
 	SUBQ    $+2, DI
-	JGE     loop34
+	JGE     loop33
 
-done35:
+done34:
 	ADDQ $+2, DI
 	SUBQ $+1, DI
-	JGE  loop41
-	JMP  done42
+	JGE  loop40
+	JMP  done41
 	PCALIGN $0x20
 
-loop41:
+loop40:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip43
+	JEQ     skip42
 	MOVQ    SI, R8
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
@@ -819,16 +826,16 @@ loop41:
 	VMOVUPS (R8), Y2
 	VMOVUPS 32(R8), Y3
 
-skip43:
+skip42:
 	MOVQ a_base+24(FP), R8
 	MOVQ DX, R9
 	MOVQ k+112(FP), R10
 	SUBQ $+4, R10
-	JGE  loop44
-	JMP  done45
+	JGE  loop43
+	JMP  done44
 	PCALIGN $0x20
 
-loop44:
+loop43:
 	VMOVUPS      (R9), Y4
 	VMOVUPS      32(R9), Y5
 	VBROADCASTSS (R8), Y6
@@ -837,9 +844,10 @@ loop44:
 	VBROADCASTSS (R8)(AX*1), Y7
 	VFMADD231PS  Y7, Y4, Y2
 	VFMADD231PS  Y7, Y5, Y3
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      64(R9), Y4
 	VMOVUPS      96(R9), Y5
 	VBROADCASTSS 4(R8), Y6
@@ -867,16 +875,16 @@ loop44:
 	ADDQ         $+16, R8
 	ADDQ         $+256, R9
 	SUBQ         $+4, R10
-	JGE          loop44
+	JGE          loop43
 
-done45:
+done44:
 	ADDQ $+4, R10
 	SUBQ $+1, R10
-	JGE  loop46
-	JMP  done47
+	JGE  loop45
+	JMP  done46
 	PCALIGN $0x20
 
-loop46:
+loop45:
 	VMOVUPS      (R9), Y4
 	VMOVUPS      32(R9), Y5
 	VBROADCASTSS (R8), Y6
@@ -888,9 +896,9 @@ loop46:
 	ADDQ         $+4, R8
 	ADDQ         $+64, R9
 	SUBQ         $+1, R10
-	JGE          loop46
+	JGE          loop45
 
-done47:
+done46:
 	ADDQ    $+1, R10
 	MOVQ    SI, R8
 	VMOVUPS Y0, (R8)
@@ -901,26 +909,26 @@ done47:
 	ADDQ    bPanel+88(FP), DX
 	ADDQ    $+64, SI
 	SUBQ    $+1, DI
-	JGE     loop41
+	JGE     loop40
 
-done42:
+done41:
 	ADDQ $+1, DI
 	VZEROUPPER
 	RET
 
-skip33:
+skip32:
 	MOVQ rows+96(FP), DX
 	CMPQ DX, $0x00000003
-	JNE  skip48
+	JNE  skip47
 	MOVQ b_base+48(FP), DX
 	MOVQ c_base+0(FP), SI
 	MOVQ panels+104(FP), DI
 	SUBQ $+2, DI
-	JGE  loop49
-	JMP  done50
+	JGE  loop48
+	JMP  done49
 	PCALIGN $0x20
 
-loop49:
+loop48:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -933,9 +941,9 @@ loop49:
 	VXORPS  X9, X9, X9
 	VXORPS  X10, X10, X10
 	VXORPS  X11, X11, X11
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip51
+	JEQ     skip50
 	MOVQ    SI, R8
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
@@ -952,17 +960,17 @@ loop49:
 	VMOVUPS 64(R8), Y10
 	VMOVUPS 96(R8), Y11
 
-skip51:
+skip50:
 	MOVQ a_base+24(FP), R8
 	MOVQ bPanel+88(FP), R9
 	MOVQ DX, R10
 	MOVQ k+112(FP), R11
 	SUBQ $+4, R11
-	JGE  loop52
-	JMP  done53
+	JGE  loop51
+	JMP  done52
 	PCALIGN $0x20
 
-loop52:
+loop51:
 	VBROADCASTSS (R8), Y12
 	VBROADCASTSS (R8)(AX*1), Y13
 	VBROADCASTSS (R8)(AX*2), Y14
@@ -982,9 +990,10 @@ loop52:
 	VFMADD231PS  Y12, Y15, Y3
 	VFMADD231PS  Y13, Y15, Y7
 	VFMADD231PS  Y14, Y15, Y11
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VBROADCASTSS 4(R8), Y12
 	VBROADCASTSS 4(R8)(AX*1), Y13
 	VBROADCASTSS 4(R8)(AX*2), Y14
@@ -1004,9 +1013,10 @@ loop52:
 	VFMADD231PS  Y12, Y15, Y3
 	VFMADD231PS  Y13, Y15, Y7
 	VFMADD231PS  Y14, Y15, Y11
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VBROADCASTSS 8(R8), Y12
 	VBROADCASTSS 8(R8)(AX*1), Y13
 	VBROADCASTSS 8(R8)(AX*2), Y14
@@ -1048,16 +1058,16 @@ loop52:
 	ADDQ         $+16, R8
 	ADDQ         $+256, R10
 	SUBQ         $+4, R11
-	JGE          loop52
+	JGE          loop51
 
-done53:
+done52:
 	ADDQ $+4, R11
 	SUBQ $+1, R11
-	JGE  loop54
-	JMP  done55
+	JGE  loop53
+	JMP  done54
 	PCALIGN $0x20
 
-loop54:
+loop53:
 	VBROADCASTSS (R8), Y12
 	VBROADCASTSS (R8)(AX*1), Y13
 	VBROADCASTSS (R8)(AX*2), Y14
@@ -1080,9 +1090,9 @@ loop54:
 	ADDQ         $+4, R8
 	ADDQ         $+64, R10
 	SUBQ         $+1, R11
-	JGE          loop54
+	JGE          loop53
 
-done55:
+done54:
 	ADDQ    $+1, R11
 	MOVQ    SI, R8
 	VMOVUPS Y0, (R8)
@@ -1104,25 +1114,25 @@ done55:
 	ADDQ    R8, DX
 	ADDQ    $+128, SI
 	SUBQ    $+2, DI
-	JGE     loop49
+	JGE     loop48
 
-done50:
+done49:
 	ADDQ $+2, DI
 	SUBQ $+1, DI
-	JGE  loop56
-	JMP  done57
+	JGE  loop55
+	JMP  done56
 	PCALIGN $0x20
 
-loop56:
+loop55:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
 	VXORPS  X4, X4, X4
 	VXORPS  X5, X5, X5
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip58
+	JEQ     skip57
 	MOVQ    SI, R8
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
@@ -1133,16 +1143,16 @@ loop56:
 	VMOVUPS (R8), Y4
 	VMOVUPS 32(R8), Y5
 
-skip58:
+skip57:
 	MOVQ a_base+24(FP), R8
 	MOVQ DX, R9
 	MOVQ k+112(FP), R10
 	SUBQ $+4, R10
-	JGE  loop59
-	JMP  done60
+	JGE  loop58
+	JMP  done59
 	PCALIGN $0x20
 
-loop59:
+loop58:
 	VMOVUPS      (R9), Y6
 	VMOVUPS      32(R9), Y7
 	VBROADCASTSS (R8), Y8
@@ -1154,9 +1164,10 @@ loop59:
 	VBROADCASTSS (R8)(AX*2), Y8
 	VFMADD231PS  Y8, Y6, Y4
 	VFMADD231PS  Y8, Y7, Y5
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      64(R9), Y6
 	VMOVUPS      96(R9), Y7
 	VBROADCASTSS 4(R8), Y8
@@ -1193,16 +1204,16 @@ loop59:
 	ADDQ         $+16, R8
 	ADDQ         $+256, R9
 	SUBQ         $+4, R10
-	JGE          loop59
+	JGE          loop58
 
-done60:
+done59:
 	ADDQ $+4, R10
 	SUBQ $+1, R10
-	JGE  loop61
-	JMP  done62
+	JGE  loop60
+	JMP  done61
 	PCALIGN $0x20
 
-loop61:
+loop60:
 	VMOVUPS      (R9), Y6
 	VMOVUPS      32(R9), Y7
 	VBROADCASTSS (R8), Y8
@@ -1217,9 +1228,9 @@ loop61:
 	ADDQ         $+4, R8
 	ADDQ         $+64, R9
 	SUBQ         $+1, R10
-	JGE          loop61
+	JGE          loop60
 
-done62:
+done61:
 	ADDQ    $+1, R10
 	MOVQ    SI, R8
 	VMOVUPS Y0, (R8)
@@ -1233,26 +1244,26 @@ done62:
 	ADDQ    bPanel+88(FP), DX
 	ADDQ    $+64, SI
 	SUBQ    $+1, DI
-	JGE     loop56
+	JGE     loop55
 
-done57:
+done56:
 	ADDQ $+1, DI
 	VZEROUPPER
 	RET
 
-skip48:
+skip47:
 	MOVQ rows+96(FP), DX
 	CMPQ DX, $0x00000004
-	JNE  skip63
+	JNE  skip62
 	MOVQ b_base+48(FP), DX
 	MOVQ c_base+0(FP), SI
 	MOVQ panels+104(FP), DI
 	SUBQ $+1, DI
-	JGE  loop64
-	JMP  done65
+	JGE  loop63
+	JMP  done64
 	PCALIGN $0x20
 
-loop64:
+loop63:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -1261,9 +1272,9 @@ loop64:
 	VXORPS  X5, X5, X5
 	VXORPS  X6, X6, X6
 	VXORPS  X7, X7, X7
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip66
+	JEQ     skip65
 	MOVQ    SI, R8
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
@@ -1277,7 +1288,7 @@ loop64:
 	VMOVUPS (R8), Y6
 	VMOVUPS 32(R8), Y7
 
-skip66:
+skip65:
 	MOVQ a_base+24(FP), R8
 	MOVQ R8, R9
 	ADDQ AX, R9
@@ -1286,11 +1297,11 @@ skip66:
 	MOVQ DX, R10
 	MOVQ k+112(FP), R11
 	SUBQ $+4, R11
-	JGE  loop67
-	JMP  done68
+	JGE  loop66
+	JMP  done67
 	PCALIGN $0x20
 
-loop67:
+loop66:
 	VMOVUPS      (R10), Y8
 	VMOVUPS      32(R10), Y9
 	VBROADCASTSS (R8), Y10
@@ -1305,9 +1316,10 @@ loop67:
 	VBROADCASTSS (R9), Y11
 	VFMADD231PS  Y11, Y8, Y6
 	VFMADD231PS  Y11, Y9, Y7
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      64(R10), Y8
 	VMOVUPS      96(R10), Y9
 	VBROADCASTSS 4(R8), Y10
@@ -1354,16 +1366,16 @@ loop67:
 	ADDQ         $+16, R9
 	ADDQ         $+256, R10
 	SUBQ         $+4, R11
-	JGE          loop67
+	JGE          loop66
 
-done68:
+done67:
 	ADDQ $+4, R11
 	SUBQ $+1, R11
-	JGE  loop69
-	JMP  done70
+	JGE  loop68
+	JMP  done69
 	PCALIGN $0x20
 
-loop69:
+loop68:
 	VMOVUPS      (R10), Y8
 	VMOVUPS      32(R10), Y9
 	VBROADCASTSS (R8), Y10
@@ -1382,9 +1394,9 @@ loop69:
 	ADDQ         $+4, R9
 	ADDQ         $+64, R10
 	SUBQ         $+1, R11
-	JGE          loop69
+	JGE          loop68
 
-done70:
+done69:
 	ADDQ    $+1, R11
 	MOVQ    SI, R8
 	VMOVUPS Y0, (R8)
@@ -1401,26 +1413,26 @@ done70:
 	ADDQ    bPanel+88(FP), DX
 	ADDQ    $+64, SI
 	SUBQ    $+1, DI
-	JGE     loop64
+	JGE     loop63
 
-done65:
+done64:
 	ADDQ $+1, DI
 	VZEROUPPER
 	RET
 
-skip63:
+skip62:
 	MOVQ rows+96(FP), DX
 	CMPQ DX, $0x00000005
-	JNE  skip71
+	JNE  skip70
 	MOVQ b_base+48(FP), DX
 	MOVQ c_base+0(FP), SI
 	MOVQ panels+104(FP), DI
 	SUBQ $+1, DI
-	JGE  loop72
-	JMP  done73
+	JGE  loop71
+	JMP  done72
 	PCALIGN $0x20
 
-loop72:
+loop71:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -1431,9 +1443,9 @@ loop72:
 	VXORPS  X7, X7, X7
 	VXORPS  X8, X8, X8
 	VXORPS  X9, X9, X9
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip74
+	JEQ     skip73
 	MOVQ    SI, R8
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
@@ -1450,7 +1462,7 @@ loop72:
 	VMOVUPS (R8), Y8
 	VMOVUPS 32(R8), Y9
 
-skip74:
+skip73:
 	MOVQ a_base+24(FP), R8
 	MOVQ R8, R9
 	ADDQ AX, R9
@@ -1459,11 +1471,11 @@ skip74:
 	MOVQ DX, R10
 	MOVQ k+112(FP), R11
 	SUBQ $+4, R11
-	JGE  loop75
-	JMP  done76
+	JGE  loop74
+	JMP  done75
 	PCALIGN $0x20
 
-loop75:
+loop74:
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
 	VBROADCASTSS (R8), Y12
@@ -1481,9 +1493,10 @@ loop75:
 	VBROADCASTSS (R9)(AX*1), Y12
 	VFMADD231PS  Y12, Y10, Y8
 	VFMADD231PS  Y12, Y11, Y9
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      64(R10), Y10
 	VMOVUPS      96(R10), Y11
 	VBROADCASTSS 4(R8), Y12
@@ -1539,16 +1552,16 @@ loop75:
 	ADDQ         $+16, R9
 	ADDQ         $+256, R10
 	SUBQ         $+4, R11
-	JGE          loop75
+	JGE          loop74
 
-done76:
+done75:
 	ADDQ $+4, R11
 	SUBQ $+1, R11
-	JGE  loop77
-	JMP  done78
+	JGE  loop76
+	JMP  done77
 	PCALIGN $0x20
 
-loop77:
+loop76:
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
 	VBROADCASTSS (R8), Y12
@@ -1570,9 +1583,9 @@ loop77:
 	ADDQ         $+4, R9
 	ADDQ         $+64, R10
 	SUBQ         $+1, R11
-	JGE          loop77
+	JGE          loop76
 
-done78:
+done77:
 	ADDQ    $+1, R11
 	MOVQ    SI, R8
 	VMOVUPS Y0, (R8)
@@ -1592,38 +1605,35 @@ done78:
 	ADDQ    bPanel+88(FP), DX
 	ADDQ    $+64, SI
 	SUBQ    $+1, DI
-	JGE     loop72
+	JGE     loop71
 
-done73:
+done72:
 	ADDQ $+1, DI
 	VZEROUPPER
 	RET
 
-skip71:
+skip70:
 	VZEROUPPER
 	RET
 
-// func outerAVX2(c []float32, a []float32, b []float32, cPanel int, lda int, ldb int, bPanel int, rows int, panels int, k int)
+// func outerAVX2(c []float32, a []float32, b []float32, cPanel int, lda int, rows int, panels int, k int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·outerAVX2(SB), NOSPLIT, $0-128
-	MOVQ cPanel+72(FP), AX
-	SHLQ $0x02, AX
-	MOVQ AX, cPanel+72(FP)
-	MOVQ bPanel+96(FP), AX
-	SHLQ $0x02, AX
-	MOVQ AX, bPanel+96(FP)
-	MOVQ lda+80(FP), AX
-	SHLQ $0x02, AX
-	MOVQ ldb+88(FP), BX
-	SHLQ $0x02, BX
+TEXT ·outerAVX2(SB), NOSPLIT, $0-112
+	MOVQ   cPanel+72(FP), AX
+	SHLQ   $0x02, AX
+	MOVQ   AX, cPanel+72(FP)
+	MOVQ   k+104(FP), AX
+	IMUL3Q $+64, AX, AX
+	MOVQ   lda+80(FP), BX
+	SHLQ   $0x02, BX
 
 strip1:
-	MOVQ rows+104(FP), CX
+	MOVQ rows+88(FP), CX
 	CMPQ CX, $0x00000006
 	JLT  skip2
 	MOVQ b_base+48(FP), CX
 	MOVQ c_base+0(FP), DX
-	MOVQ panels+112(FP), SI
+	MOVQ panels+96(FP), SI
 	SUBQ $+1, SI
 	JGE  loop3
 	JMP  done4
@@ -1668,7 +1678,7 @@ loop3:
 	PREFETCHT1 704(DX)
 	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, R8
-	MOVQ       k+120(FP), R9
+	MOVQ       k+104(FP), R9
 	SUBQ       $+4, R9
 	JGE        loop5
 	JMP        done6
@@ -1695,10 +1705,9 @@ loop5:
 	VBROADCASTSS 20(DI), Y15
 	VFMADD231PS  Y15, Y12, Y10
 	VFMADD231PS  Y15, Y13, Y11
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y12
-	VMOVUPS      32(R8), Y13
+	ADDQ         BX, DI
+	VMOVUPS      64(R8), Y12
+	VMOVUPS      96(R8), Y13
 	VBROADCASTSS (DI), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
@@ -1717,10 +1726,9 @@ loop5:
 	VBROADCASTSS 20(DI), Y15
 	VFMADD231PS  Y15, Y12, Y10
 	VFMADD231PS  Y15, Y13, Y11
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y12
-	VMOVUPS      32(R8), Y13
+	ADDQ         BX, DI
+	VMOVUPS      128(R8), Y12
+	VMOVUPS      160(R8), Y13
 	VBROADCASTSS (DI), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
@@ -1739,10 +1747,9 @@ loop5:
 	VBROADCASTSS 20(DI), Y15
 	VFMADD231PS  Y15, Y12, Y10
 	VFMADD231PS  Y15, Y13, Y11
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y12
-	VMOVUPS      32(R8), Y13
+	ADDQ         BX, DI
+	VMOVUPS      192(R8), Y12
+	VMOVUPS      224(R8), Y13
 	VBROADCASTSS (DI), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
@@ -1761,8 +1768,8 @@ loop5:
 	VBROADCASTSS 20(DI), Y15
 	VFMADD231PS  Y15, Y12, Y10
 	VFMADD231PS  Y15, Y13, Y11
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	JGE          loop5
 
@@ -1794,8 +1801,8 @@ loop7:
 	VBROADCASTSS 20(DI), Y15
 	VFMADD231PS  Y15, Y12, Y10
 	VFMADD231PS  Y15, Y13, Y11
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+64, R8
 	SUBQ         $+1, R9
 	JGE          loop7
 
@@ -1819,7 +1826,7 @@ done8:
 	ADDQ    $+64, DI
 	VMOVUPS Y10, (DI)
 	VMOVUPS Y11, 32(DI)
-	ADDQ    bPanel+96(FP), CX
+	ADDQ    AX, CX
 	ADDQ    cPanel+72(FP), DX
 	SUBQ    $+1, SI
 	JGE     loop3
@@ -1832,18 +1839,18 @@ done4:
 	MOVQ c_base+0(FP), CX
 	ADDQ $+384, CX
 	MOVQ CX, c_base+0(FP)
-	MOVQ rows+104(FP), CX
+	MOVQ rows+88(FP), CX
 	ADDQ $-6, CX
-	MOVQ CX, rows+104(FP)
+	MOVQ CX, rows+88(FP)
 	JMP  strip1
 
 skip2:
-	MOVQ rows+104(FP), CX
+	MOVQ rows+88(FP), CX
 	CMPQ CX, $0x00000001
 	JNE  skip9
 	MOVQ b_base+48(FP), CX
 	MOVQ c_base+0(FP), DX
-	MOVQ panels+112(FP), SI
+	MOVQ panels+96(FP), SI
 	SUBQ $+1, SI
 	JGE  loop10
 	JMP  done11
@@ -1858,7 +1865,7 @@ loop10:
 	PREFETCHT1 64(DX)
 	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, R8
-	MOVQ       k+120(FP), R9
+	MOVQ       k+104(FP), R9
 	SUBQ       $+4, R9
 	JGE        loop12
 	JMP        done13
@@ -1870,29 +1877,26 @@ loop12:
 	VFMADD231PS  Y2, Y3, Y0
 	VMOVUPS      32(R8), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
 	VBROADCASTSS (DI), Y2
-	VMOVUPS      (R8), Y3
+	VMOVUPS      64(R8), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	VMOVUPS      32(R8), Y3
+	VMOVUPS      96(R8), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
 	VBROADCASTSS (DI), Y2
-	VMOVUPS      (R8), Y3
+	VMOVUPS      128(R8), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	VMOVUPS      32(R8), Y3
+	VMOVUPS      160(R8), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
 	VBROADCASTSS (DI), Y2
-	VMOVUPS      (R8), Y3
+	VMOVUPS      192(R8), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	VMOVUPS      32(R8), Y3
+	VMOVUPS      224(R8), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	JGE          loop12
 
@@ -1909,8 +1913,8 @@ loop14:
 	VFMADD231PS  Y2, Y3, Y0
 	VMOVUPS      32(R8), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+64, R8
 	SUBQ         $+1, R9
 	JGE          loop14
 
@@ -1919,7 +1923,7 @@ done15:
 	MOVQ    DX, DI
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
-	ADDQ    bPanel+96(FP), CX
+	ADDQ    AX, CX
 	ADDQ    cPanel+72(FP), DX
 	SUBQ    $+1, SI
 	JGE     loop10
@@ -1930,12 +1934,12 @@ done11:
 	RET
 
 skip9:
-	MOVQ rows+104(FP), CX
+	MOVQ rows+88(FP), CX
 	CMPQ CX, $0x00000002
 	JNE  skip16
 	MOVQ b_base+48(FP), CX
 	MOVQ c_base+0(FP), DX
-	MOVQ panels+112(FP), SI
+	MOVQ panels+96(FP), SI
 	SUBQ $+1, SI
 	JGE  loop17
 	JMP  done18
@@ -1956,7 +1960,7 @@ loop17:
 	PREFETCHT1 192(DX)
 	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, R8
-	MOVQ       k+120(FP), R9
+	MOVQ       k+104(FP), R9
 	SUBQ       $+4, R9
 	JGE        loop19
 	JMP        done20
@@ -1971,38 +1975,35 @@ loop19:
 	VBROADCASTSS 4(DI), Y7
 	VFMADD231PS  Y7, Y4, Y2
 	VFMADD231PS  Y7, Y5, Y3
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y4
-	VMOVUPS      32(R8), Y5
+	ADDQ         BX, DI
+	VMOVUPS      64(R8), Y4
+	VMOVUPS      96(R8), Y5
 	VBROADCASTSS (DI), Y6
 	VFMADD231PS  Y6, Y4, Y0
 	VFMADD231PS  Y6, Y5, Y1
 	VBROADCASTSS 4(DI), Y7
 	VFMADD231PS  Y7, Y4, Y2
 	VFMADD231PS  Y7, Y5, Y3
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y4
-	VMOVUPS      32(R8), Y5
+	ADDQ         BX, DI
+	VMOVUPS      128(R8), Y4
+	VMOVUPS      160(R8), Y5
 	VBROADCASTSS (DI), Y6
 	VFMADD231PS  Y6, Y4, Y0
 	VFMADD231PS  Y6, Y5, Y1
 	VBROADCASTSS 4(DI), Y7
 	VFMADD231PS  Y7, Y4, Y2
 	VFMADD231PS  Y7, Y5, Y3
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y4
-	VMOVUPS      32(R8), Y5
+	ADDQ         BX, DI
+	VMOVUPS      192(R8), Y4
+	VMOVUPS      224(R8), Y5
 	VBROADCASTSS (DI), Y6
 	VFMADD231PS  Y6, Y4, Y0
 	VFMADD231PS  Y6, Y5, Y1
 	VBROADCASTSS 4(DI), Y7
 	VFMADD231PS  Y7, Y4, Y2
 	VFMADD231PS  Y7, Y5, Y3
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	JGE          loop19
 
@@ -2022,8 +2023,8 @@ loop21:
 	VBROADCASTSS 4(DI), Y7
 	VFMADD231PS  Y7, Y4, Y2
 	VFMADD231PS  Y7, Y5, Y3
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+64, R8
 	SUBQ         $+1, R9
 	JGE          loop21
 
@@ -2035,7 +2036,7 @@ done22:
 	ADDQ    $+64, DI
 	VMOVUPS Y2, (DI)
 	VMOVUPS Y3, 32(DI)
-	ADDQ    bPanel+96(FP), CX
+	ADDQ    AX, CX
 	ADDQ    cPanel+72(FP), DX
 	SUBQ    $+1, SI
 	JGE     loop17
@@ -2046,12 +2047,12 @@ done18:
 	RET
 
 skip16:
-	MOVQ rows+104(FP), CX
+	MOVQ rows+88(FP), CX
 	CMPQ CX, $0x00000003
 	JNE  skip23
 	MOVQ b_base+48(FP), CX
 	MOVQ c_base+0(FP), DX
-	MOVQ panels+112(FP), SI
+	MOVQ panels+96(FP), SI
 	SUBQ $+1, SI
 	JGE  loop24
 	JMP  done25
@@ -2078,7 +2079,7 @@ loop24:
 	PREFETCHT1 320(DX)
 	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, R8
-	MOVQ       k+120(FP), R9
+	MOVQ       k+104(FP), R9
 	SUBQ       $+4, R9
 	JGE        loop26
 	JMP        done27
@@ -2096,10 +2097,9 @@ loop26:
 	VBROADCASTSS 8(DI), Y8
 	VFMADD231PS  Y8, Y6, Y4
 	VFMADD231PS  Y8, Y7, Y5
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y6
-	VMOVUPS      32(R8), Y7
+	ADDQ         BX, DI
+	VMOVUPS      64(R8), Y6
+	VMOVUPS      96(R8), Y7
 	VBROADCASTSS (DI), Y8
 	VFMADD231PS  Y8, Y6, Y0
 	VFMADD231PS  Y8, Y7, Y1
@@ -2109,10 +2109,9 @@ loop26:
 	VBROADCASTSS 8(DI), Y8
 	VFMADD231PS  Y8, Y6, Y4
 	VFMADD231PS  Y8, Y7, Y5
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y6
-	VMOVUPS      32(R8), Y7
+	ADDQ         BX, DI
+	VMOVUPS      128(R8), Y6
+	VMOVUPS      160(R8), Y7
 	VBROADCASTSS (DI), Y8
 	VFMADD231PS  Y8, Y6, Y0
 	VFMADD231PS  Y8, Y7, Y1
@@ -2122,10 +2121,9 @@ loop26:
 	VBROADCASTSS 8(DI), Y8
 	VFMADD231PS  Y8, Y6, Y4
 	VFMADD231PS  Y8, Y7, Y5
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y6
-	VMOVUPS      32(R8), Y7
+	ADDQ         BX, DI
+	VMOVUPS      192(R8), Y6
+	VMOVUPS      224(R8), Y7
 	VBROADCASTSS (DI), Y8
 	VFMADD231PS  Y8, Y6, Y0
 	VFMADD231PS  Y8, Y7, Y1
@@ -2135,8 +2133,8 @@ loop26:
 	VBROADCASTSS 8(DI), Y8
 	VFMADD231PS  Y8, Y6, Y4
 	VFMADD231PS  Y8, Y7, Y5
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	JGE          loop26
 
@@ -2159,8 +2157,8 @@ loop28:
 	VBROADCASTSS 8(DI), Y8
 	VFMADD231PS  Y8, Y6, Y4
 	VFMADD231PS  Y8, Y7, Y5
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+64, R8
 	SUBQ         $+1, R9
 	JGE          loop28
 
@@ -2175,7 +2173,7 @@ done29:
 	ADDQ    $+64, DI
 	VMOVUPS Y4, (DI)
 	VMOVUPS Y5, 32(DI)
-	ADDQ    bPanel+96(FP), CX
+	ADDQ    AX, CX
 	ADDQ    cPanel+72(FP), DX
 	SUBQ    $+1, SI
 	JGE     loop24
@@ -2186,12 +2184,12 @@ done25:
 	RET
 
 skip23:
-	MOVQ rows+104(FP), CX
+	MOVQ rows+88(FP), CX
 	CMPQ CX, $0x00000004
 	JNE  skip30
 	MOVQ b_base+48(FP), CX
 	MOVQ c_base+0(FP), DX
-	MOVQ panels+112(FP), SI
+	MOVQ panels+96(FP), SI
 	SUBQ $+1, SI
 	JGE  loop31
 	JMP  done32
@@ -2224,7 +2222,7 @@ loop31:
 	PREFETCHT1 448(DX)
 	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, R8
-	MOVQ       k+120(FP), R9
+	MOVQ       k+104(FP), R9
 	SUBQ       $+4, R9
 	JGE        loop33
 	JMP        done34
@@ -2245,10 +2243,9 @@ loop33:
 	VBROADCASTSS 12(DI), Y11
 	VFMADD231PS  Y11, Y8, Y6
 	VFMADD231PS  Y11, Y9, Y7
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y8
-	VMOVUPS      32(R8), Y9
+	ADDQ         BX, DI
+	VMOVUPS      64(R8), Y8
+	VMOVUPS      96(R8), Y9
 	VBROADCASTSS (DI), Y10
 	VFMADD231PS  Y10, Y8, Y0
 	VFMADD231PS  Y10, Y9, Y1
@@ -2261,10 +2258,9 @@ loop33:
 	VBROADCASTSS 12(DI), Y11
 	VFMADD231PS  Y11, Y8, Y6
 	VFMADD231PS  Y11, Y9, Y7
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y8
-	VMOVUPS      32(R8), Y9
+	ADDQ         BX, DI
+	VMOVUPS      128(R8), Y8
+	VMOVUPS      160(R8), Y9
 	VBROADCASTSS (DI), Y10
 	VFMADD231PS  Y10, Y8, Y0
 	VFMADD231PS  Y10, Y9, Y1
@@ -2277,10 +2273,9 @@ loop33:
 	VBROADCASTSS 12(DI), Y11
 	VFMADD231PS  Y11, Y8, Y6
 	VFMADD231PS  Y11, Y9, Y7
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y8
-	VMOVUPS      32(R8), Y9
+	ADDQ         BX, DI
+	VMOVUPS      192(R8), Y8
+	VMOVUPS      224(R8), Y9
 	VBROADCASTSS (DI), Y10
 	VFMADD231PS  Y10, Y8, Y0
 	VFMADD231PS  Y10, Y9, Y1
@@ -2293,8 +2288,8 @@ loop33:
 	VBROADCASTSS 12(DI), Y11
 	VFMADD231PS  Y11, Y8, Y6
 	VFMADD231PS  Y11, Y9, Y7
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	JGE          loop33
 
@@ -2320,8 +2315,8 @@ loop35:
 	VBROADCASTSS 12(DI), Y11
 	VFMADD231PS  Y11, Y8, Y6
 	VFMADD231PS  Y11, Y9, Y7
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+64, R8
 	SUBQ         $+1, R9
 	JGE          loop35
 
@@ -2339,7 +2334,7 @@ done36:
 	ADDQ    $+64, DI
 	VMOVUPS Y6, (DI)
 	VMOVUPS Y7, 32(DI)
-	ADDQ    bPanel+96(FP), CX
+	ADDQ    AX, CX
 	ADDQ    cPanel+72(FP), DX
 	SUBQ    $+1, SI
 	JGE     loop31
@@ -2350,12 +2345,12 @@ done32:
 	RET
 
 skip30:
-	MOVQ rows+104(FP), CX
+	MOVQ rows+88(FP), CX
 	CMPQ CX, $0x00000005
 	JNE  skip37
 	MOVQ b_base+48(FP), CX
 	MOVQ c_base+0(FP), DX
-	MOVQ panels+112(FP), SI
+	MOVQ panels+96(FP), SI
 	SUBQ $+1, SI
 	JGE  loop38
 	JMP  done39
@@ -2394,7 +2389,7 @@ loop38:
 	PREFETCHT1 576(DX)
 	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, R8
-	MOVQ       k+120(FP), R9
+	MOVQ       k+104(FP), R9
 	SUBQ       $+4, R9
 	JGE        loop40
 	JMP        done41
@@ -2418,10 +2413,9 @@ loop40:
 	VBROADCASTSS 16(DI), Y12
 	VFMADD231PS  Y12, Y10, Y8
 	VFMADD231PS  Y12, Y11, Y9
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y10
-	VMOVUPS      32(R8), Y11
+	ADDQ         BX, DI
+	VMOVUPS      64(R8), Y10
+	VMOVUPS      96(R8), Y11
 	VBROADCASTSS (DI), Y12
 	VFMADD231PS  Y12, Y10, Y0
 	VFMADD231PS  Y12, Y11, Y1
@@ -2437,10 +2431,9 @@ loop40:
 	VBROADCASTSS 16(DI), Y12
 	VFMADD231PS  Y12, Y10, Y8
 	VFMADD231PS  Y12, Y11, Y9
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y10
-	VMOVUPS      32(R8), Y11
+	ADDQ         BX, DI
+	VMOVUPS      128(R8), Y10
+	VMOVUPS      160(R8), Y11
 	VBROADCASTSS (DI), Y12
 	VFMADD231PS  Y12, Y10, Y0
 	VFMADD231PS  Y12, Y11, Y1
@@ -2456,10 +2449,9 @@ loop40:
 	VBROADCASTSS 16(DI), Y12
 	VFMADD231PS  Y12, Y10, Y8
 	VFMADD231PS  Y12, Y11, Y9
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y10
-	VMOVUPS      32(R8), Y11
+	ADDQ         BX, DI
+	VMOVUPS      192(R8), Y10
+	VMOVUPS      224(R8), Y11
 	VBROADCASTSS (DI), Y12
 	VFMADD231PS  Y12, Y10, Y0
 	VFMADD231PS  Y12, Y11, Y1
@@ -2475,8 +2467,8 @@ loop40:
 	VBROADCASTSS 16(DI), Y12
 	VFMADD231PS  Y12, Y10, Y8
 	VFMADD231PS  Y12, Y11, Y9
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	JGE          loop40
 
@@ -2505,8 +2497,8 @@ loop42:
 	VBROADCASTSS 16(DI), Y12
 	VFMADD231PS  Y12, Y10, Y8
 	VFMADD231PS  Y12, Y11, Y9
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+64, R8
 	SUBQ         $+1, R9
 	JGE          loop42
 
@@ -2527,7 +2519,7 @@ done43:
 	ADDQ    $+64, DI
 	VMOVUPS Y8, (DI)
 	VMOVUPS Y9, 32(DI)
-	ADDQ    bPanel+96(FP), CX
+	ADDQ    AX, CX
 	ADDQ    cPanel+72(FP), DX
 	SUBQ    $+1, SI
 	JGE     loop38

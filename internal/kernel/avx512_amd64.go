@@ -32,10 +32,10 @@ var avx512Set = set{
 }
 
 //go:noescape
-func denseAVX512(c, a, b []float32, ldc, lda, bPanel, rows, panels, k, ahead int, add bool)
+func denseAVX512(c, a, b []float32, ldc, lda, bPanel, rows, panels, k, gap, creep int, add bool)
 
 //go:noescape
-func outerAVX512(c, a, b []float32, cPanel, lda, ldb, bPanel, rows, panels, k int)
+func outerAVX512(c, a, b []float32, cPanel, lda, rows, panels, k int)
 
 //go:noescape
 func transposeAVX512(dst, src []float32, dstPanel, blocks int)

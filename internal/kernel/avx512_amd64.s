@@ -4,40 +4,37 @@
 
 #include "textflag.h"
 
-// func denseAVX512(c []float32, a []float32, b []float32, ldc int, lda int, bPanel int, rows int, panels int, k int, ahead int, add bool)
+// func denseAVX512(c []float32, a []float32, b []float32, ldc int, lda int, bPanel int, rows int, panels int, k int, gap int, creep int, add bool)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·denseAVX512(SB), NOSPLIT, $0-129
-	MOVQ  ldc+72(FP), AX
-	SHLQ  $0x02, AX
-	MOVQ  AX, ldc+72(FP)
-	MOVQ  bPanel+88(FP), AX
-	SHLQ  $0x02, AX
-	MOVQ  AX, bPanel+88(FP)
-	MOVQ  lda+80(FP), AX
-	SHLQ  $0x02, AX
-	MOVQ  $+0, BX
-	MOVQ  ahead+120(FP), CX
-	CMPQ  CX, $0x00000000
-	JEQ   skip1
-	MOVQ  panels+104(FP), BX
-	IMULQ bPanel+88(FP), BX
+TEXT ·denseAVX512(SB), NOSPLIT, $0-137
+	MOVQ   ldc+72(FP), AX
+	SHLQ   $0x02, AX
+	MOVQ   AX, ldc+72(FP)
+	MOVQ   bPanel+88(FP), AX
+	SHLQ   $0x02, AX
+	MOVQ   AX, bPanel+88(FP)
+	MOVQ   lda+80(FP), AX
+	SHLQ   $0x02, AX
+	MOVQ   gap+120(FP), BX
+	SHLQ   $0x02, BX
+	MOVQ   b_base+48(FP), CX
+	MOVQ   BX, DX
+	IMUL3Q $+3, DX, DX
+	ADDQ   DX, CX
 
-skip1:
-	ADDQ b_base+48(FP), BX
-
-strip2:
+strip1:
 	MOVQ rows+96(FP), DX
 	CMPQ DX, $0x00000008
-	JLT  skip3
+	JLT  skip2
 	MOVQ b_base+48(FP), DX
 	MOVQ c_base+0(FP), SI
 	MOVQ panels+104(FP), DI
 	SUBQ $+2, DI
-	JGE  loop4
-	JMP  done5
+	JGE  loop3
+	JMP  done4
 	PCALIGN $0x20
 
-loop4:
+loop3:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -54,9 +51,9 @@ loop4:
 	VXORPS  X13, X13, X13
 	VXORPS  X14, X14, X14
 	VXORPS  X15, X15, X15
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip6
+	JEQ     skip5
 	MOVQ    SI, R8
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
@@ -82,7 +79,7 @@ loop4:
 	VMOVUPS (R8), Z14
 	VMOVUPS 64(R8), Z15
 
-skip6:
+skip5:
 	MOVQ a_base+24(FP), R8
 	MOVQ R8, R9
 	ADDQ AX, R9
@@ -96,11 +93,11 @@ skip6:
 	MOVQ DX, R12
 	MOVQ k+112(FP), R13
 	SUBQ $+4, R13
-	JGE  loop7
-	JMP  done8
+	JGE  loop6
+	JMP  done7
 	PCALIGN $0x20
 
-loop7:
+loop6:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      (R12)(R11*1), Z17
 	VBROADCASTSS (R8), Z18
@@ -127,9 +124,10 @@ loop7:
 	VBROADCASTSS (R10)(AX*1), Z19
 	VFMADD231PS  Z19, Z16, Z14
 	VFMADD231PS  Z19, Z17, Z15
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      64(R12), Z16
 	VMOVUPS      64(R12)(R11*1), Z17
 	VBROADCASTSS 4(R8), Z18
@@ -156,9 +154,10 @@ loop7:
 	VBROADCASTSS 4(R10)(AX*1), Z19
 	VFMADD231PS  Z19, Z16, Z14
 	VFMADD231PS  Z19, Z17, Z15
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      128(R12), Z16
 	VMOVUPS      128(R12)(R11*1), Z17
 	VBROADCASTSS 8(R8), Z18
@@ -216,16 +215,16 @@ loop7:
 	ADDQ         $+16, R10
 	ADDQ         $+256, R12
 	SUBQ         $+4, R13
-	JGE          loop7
+	JGE          loop6
 
-done8:
+done7:
 	ADDQ $+4, R13
 	SUBQ $+1, R13
-	JGE  loop9
-	JMP  done10
+	JGE  loop8
+	JMP  done9
 	PCALIGN $0x20
 
-loop9:
+loop8:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      (R12)(R11*1), Z17
 	VBROADCASTSS (R8), Z18
@@ -257,9 +256,9 @@ loop9:
 	ADDQ         $+4, R10
 	ADDQ         $+64, R12
 	SUBQ         $+1, R13
-	JGE          loop9
+	JGE          loop8
 
-done10:
+done9:
 	ADDQ    $+1, R13
 	MOVQ    SI, R8
 	VMOVUPS Z0, (R8)
@@ -290,16 +289,16 @@ done10:
 	ADDQ    R8, DX
 	ADDQ    $+128, SI
 	SUBQ    $+2, DI
-	JGE     loop4
+	JGE     loop3
 
-done5:
+done4:
 	ADDQ $+2, DI
 	SUBQ $+1, DI
-	JGE  loop11
-	JMP  done12
+	JGE  loop10
+	JMP  done11
 	PCALIGN $0x20
 
-loop11:
+loop10:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -308,9 +307,9 @@ loop11:
 	VXORPS  X5, X5, X5
 	VXORPS  X6, X6, X6
 	VXORPS  X7, X7, X7
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip13
+	JEQ     skip12
 	MOVQ    SI, R8
 	VMOVUPS (R8), Z0
 	ADDQ    ldc+72(FP), R8
@@ -328,7 +327,7 @@ loop11:
 	ADDQ    ldc+72(FP), R8
 	VMOVUPS (R8), Z7
 
-skip13:
+skip12:
 	MOVQ a_base+24(FP), R8
 	MOVQ R8, R9
 	ADDQ AX, R9
@@ -341,11 +340,11 @@ skip13:
 	MOVQ DX, R11
 	MOVQ k+112(FP), R12
 	SUBQ $+4, R12
-	JGE  loop14
-	JMP  done15
+	JGE  loop13
+	JMP  done14
 	PCALIGN $0x20
 
-loop14:
+loop13:
 	VMOVUPS      (R11), Z8
 	VBROADCASTSS (R8), Z9
 	VFMADD231PS  Z9, Z8, Z0
@@ -363,9 +362,10 @@ loop14:
 	VFMADD231PS  Z9, Z8, Z6
 	VBROADCASTSS (R10)(AX*1), Z10
 	VFMADD231PS  Z10, Z8, Z7
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      64(R11), Z8
 	VBROADCASTSS 4(R8), Z9
 	VFMADD231PS  Z9, Z8, Z0
@@ -422,16 +422,16 @@ loop14:
 	ADDQ         $+16, R10
 	ADDQ         $+256, R11
 	SUBQ         $+4, R12
-	JGE          loop14
+	JGE          loop13
 
-done15:
+done14:
 	ADDQ $+4, R12
 	SUBQ $+1, R12
-	JGE  loop16
-	JMP  done17
+	JGE  loop15
+	JMP  done16
 	PCALIGN $0x20
 
-loop16:
+loop15:
 	VMOVUPS      (R11), Z8
 	VBROADCASTSS (R8), Z9
 	VFMADD231PS  Z9, Z8, Z0
@@ -454,9 +454,9 @@ loop16:
 	ADDQ         $+4, R10
 	ADDQ         $+64, R11
 	SUBQ         $+1, R12
-	JGE          loop16
+	JGE          loop15
 
-done17:
+done16:
 	ADDQ    $+1, R12
 	MOVQ    SI, R8
 	VMOVUPS Z0, (R8)
@@ -477,9 +477,9 @@ done17:
 	ADDQ    bPanel+88(FP), DX
 	ADDQ    $+64, SI
 	SUBQ    $+1, DI
-	JGE     loop11
+	JGE     loop10
 
-done12:
+done11:
 	ADDQ   $+1, DI
 	MOVQ   AX, DX
 	IMUL3Q $+8, DX, DX
@@ -494,35 +494,35 @@ done12:
 	MOVQ   rows+96(FP), DX
 	ADDQ   $-8, DX
 	MOVQ   DX, rows+96(FP)
-	JMP    strip2
+	JMP    strip1
 
-skip3:
+skip2:
 	MOVQ rows+96(FP), DX
 	CMPQ DX, $0x00000001
-	JNE  skip18
+	JNE  skip17
 	MOVQ b_base+48(FP), DX
 	MOVQ c_base+0(FP), SI
 	MOVQ panels+104(FP), DI
 	SUBQ $+4, DI
-	JGE  loop19
-	JMP  done20
+	JGE  loop18
+	JMP  done19
 	PCALIGN $0x20
 
-loop19:
+loop18:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip21
+	JEQ     skip20
 	MOVQ    SI, R8
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
 	VMOVUPS 192(R8), Z3
 
-skip21:
+skip20:
 	MOVQ a_base+24(FP), R8
 	MOVQ bPanel+88(FP), R9
 	MOVQ DX, R10
@@ -532,11 +532,11 @@ skip21:
 	ADDQ R9, R11
 	MOVQ k+112(FP), R12
 	SUBQ $+4, R12
-	JGE  loop22
-	JMP  done23
+	JGE  loop21
+	JMP  done22
 	PCALIGN $0x20
 
-loop22:
+loop21:
 	VBROADCASTSS (R8), Z4
 	VMOVUPS      (R10), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -546,9 +546,10 @@ loop22:
 	VFMADD231PS  Z4, Z5, Z2
 	VMOVUPS      (R11), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VBROADCASTSS 4(R8), Z4
 	VMOVUPS      64(R10), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -558,9 +559,10 @@ loop22:
 	VFMADD231PS  Z4, Z5, Z2
 	VMOVUPS      64(R11), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VBROADCASTSS 8(R8), Z4
 	VMOVUPS      128(R10), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -570,9 +572,10 @@ loop22:
 	VFMADD231PS  Z4, Z5, Z2
 	VMOVUPS      128(R11), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VBROADCASTSS 12(R8), Z4
 	VMOVUPS      192(R10), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -582,23 +585,24 @@ loop22:
 	VFMADD231PS  Z4, Z5, Z2
 	VMOVUPS      192(R11), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	ADDQ         $+16, R8
 	ADDQ         $+256, R10
 	ADDQ         $+256, R11
 	SUBQ         $+4, R12
-	JGE          loop22
+	JGE          loop21
 
-done23:
+done22:
 	ADDQ $+4, R12
 	SUBQ $+1, R12
-	JGE  loop24
-	JMP  done25
+	JGE  loop23
+	JMP  done24
 	PCALIGN $0x20
 
-loop24:
+loop23:
 	VBROADCASTSS (R8), Z4
 	VMOVUPS      (R10), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -612,9 +616,9 @@ loop24:
 	ADDQ         $+64, R10
 	ADDQ         $+64, R11
 	SUBQ         $+1, R12
-	JGE          loop24
+	JGE          loop23
 
-done25:
+done24:
 	ADDQ    $+1, R12
 	MOVQ    SI, R8
 	VMOVUPS Z0, (R8)
@@ -626,52 +630,54 @@ done25:
 	ADDQ    R8, DX
 	ADDQ    $+256, SI
 	SUBQ    $+4, DI
-	JGE     loop19
+	JGE     loop18
 
-done20:
+done19:
 	ADDQ $+4, DI
 	SUBQ $+2, DI
-	JGE  loop26
-	JMP  done27
+	JGE  loop25
+	JMP  done26
 	PCALIGN $0x20
 
-loop26:
+loop25:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip28
+	JEQ     skip27
 	MOVQ    SI, R8
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 
-skip28:
+skip27:
 	MOVQ a_base+24(FP), R8
 	MOVQ bPanel+88(FP), R9
 	MOVQ DX, R10
 	MOVQ k+112(FP), R11
 	SUBQ $+4, R11
-	JGE  loop29
-	JMP  done30
+	JGE  loop28
+	JMP  done29
 	PCALIGN $0x20
 
-loop29:
+loop28:
 	VBROADCASTSS (R8), Z2
 	VMOVUPS      (R10), Z3
 	VFMADD231PS  Z2, Z3, Z0
 	VMOVUPS      (R10)(R9*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VBROADCASTSS 4(R8), Z2
 	VMOVUPS      64(R10), Z3
 	VFMADD231PS  Z2, Z3, Z0
 	VMOVUPS      64(R10)(R9*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VBROADCASTSS 8(R8), Z2
 	VMOVUPS      128(R10), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -685,16 +691,16 @@ loop29:
 	ADDQ         $+16, R8
 	ADDQ         $+256, R10
 	SUBQ         $+4, R11
-	JGE          loop29
+	JGE          loop28
 
-done30:
+done29:
 	ADDQ $+4, R11
 	SUBQ $+1, R11
-	JGE  loop31
-	JMP  done32
+	JGE  loop30
+	JMP  done31
 	PCALIGN $0x20
 
-loop31:
+loop30:
 	VBROADCASTSS (R8), Z2
 	VMOVUPS      (R10), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -703,9 +709,9 @@ loop31:
 	ADDQ         $+4, R8
 	ADDQ         $+64, R10
 	SUBQ         $+1, R11
-	JGE          loop31
+	JGE          loop30
 
-done32:
+done31:
 	ADDQ    $+1, R11
 	MOVQ    SI, R8
 	VMOVUPS Z0, (R8)
@@ -715,39 +721,40 @@ done32:
 	ADDQ    R8, DX
 	ADDQ    $+128, SI
 	SUBQ    $+2, DI
-	JGE     loop26
+	JGE     loop25
 
-done27:
+done26:
 	ADDQ $+2, DI
 	SUBQ $+1, DI
-	JGE  loop33
-	JMP  done34
+	JGE  loop32
+	JMP  done33
 	PCALIGN $0x20
 
-loop33:
+loop32:
 	VXORPS  X0, X0, X0
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip35
+	JEQ     skip34
 	MOVQ    SI, R8
 	VMOVUPS (R8), Z0
 
-skip35:
+skip34:
 	MOVQ a_base+24(FP), R8
 	MOVQ DX, R9
 	MOVQ k+112(FP), R10
 	SUBQ $+4, R10
-	JGE  loop36
-	JMP  done37
+	JGE  loop35
+	JMP  done36
 	PCALIGN $0x20
 
-loop36:
+loop35:
 	VMOVUPS      (R9), Z1
 	VBROADCASTSS (R8), Z2
 	VFMADD231PS  Z2, Z1, Z0
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      64(R9), Z1
 	VBROADCASTSS 4(R8), Z2
 	VFMADD231PS  Z2, Z1, Z0
@@ -760,51 +767,51 @@ loop36:
 	ADDQ         $+16, R8
 	ADDQ         $+256, R9
 	SUBQ         $+4, R10
-	JGE          loop36
+	JGE          loop35
 
-done37:
+done36:
 	ADDQ $+4, R10
 	SUBQ $+1, R10
-	JGE  loop38
-	JMP  done39
+	JGE  loop37
+	JMP  done38
 	PCALIGN $0x20
 
-loop38:
+loop37:
 	VMOVUPS      (R9), Z1
 	VBROADCASTSS (R8), Z2
 	VFMADD231PS  Z2, Z1, Z0
 	ADDQ         $+4, R8
 	ADDQ         $+64, R9
 	SUBQ         $+1, R10
-	JGE          loop38
+	JGE          loop37
 
-done39:
+done38:
 	ADDQ    $+1, R10
 	MOVQ    SI, R8
 	VMOVUPS Z0, (R8)
 	ADDQ    bPanel+88(FP), DX
 	ADDQ    $+64, SI
 	SUBQ    $+1, DI
-	JGE     loop33
+	JGE     loop32
 
-done34:
+done33:
 	ADDQ $+1, DI
 	VZEROUPPER
 	RET
 
-skip18:
+skip17:
 	MOVQ rows+96(FP), DX
 	CMPQ DX, $0x00000002
-	JNE  skip40
+	JNE  skip39
 	MOVQ b_base+48(FP), DX
 	MOVQ c_base+0(FP), SI
 	MOVQ panels+104(FP), DI
 	SUBQ $+4, DI
-	JGE  loop41
-	JMP  done42
+	JGE  loop40
+	JMP  done41
 	PCALIGN $0x20
 
-loop41:
+loop40:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -813,9 +820,9 @@ loop41:
 	VXORPS  X5, X5, X5
 	VXORPS  X6, X6, X6
 	VXORPS  X7, X7, X7
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip43
+	JEQ     skip42
 	MOVQ    SI, R8
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
@@ -827,7 +834,7 @@ loop41:
 	VMOVUPS 128(R8), Z6
 	VMOVUPS 192(R8), Z7
 
-skip43:
+skip42:
 	MOVQ a_base+24(FP), R8
 	MOVQ bPanel+88(FP), R9
 	MOVQ DX, R10
@@ -837,11 +844,11 @@ skip43:
 	ADDQ R9, R11
 	MOVQ k+112(FP), R12
 	SUBQ $+4, R12
-	JGE  loop44
-	JMP  done45
+	JGE  loop43
+	JMP  done44
 	PCALIGN $0x20
 
-loop44:
+loop43:
 	VBROADCASTSS (R8), Z8
 	VBROADCASTSS (R8)(AX*1), Z9
 	VMOVUPS      (R10), Z10
@@ -856,9 +863,10 @@ loop44:
 	VMOVUPS      (R11), Z10
 	VFMADD231PS  Z8, Z10, Z3
 	VFMADD231PS  Z9, Z10, Z7
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VBROADCASTSS 4(R8), Z8
 	VBROADCASTSS 4(R8)(AX*1), Z9
 	VMOVUPS      64(R10), Z10
@@ -873,9 +881,10 @@ loop44:
 	VMOVUPS      64(R11), Z10
 	VFMADD231PS  Z8, Z10, Z3
 	VFMADD231PS  Z9, Z10, Z7
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VBROADCASTSS 8(R8), Z8
 	VBROADCASTSS 8(R8)(AX*1), Z9
 	VMOVUPS      128(R10), Z10
@@ -890,9 +899,10 @@ loop44:
 	VMOVUPS      128(R11), Z10
 	VFMADD231PS  Z8, Z10, Z3
 	VFMADD231PS  Z9, Z10, Z7
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VBROADCASTSS 12(R8), Z8
 	VBROADCASTSS 12(R8)(AX*1), Z9
 	VMOVUPS      192(R10), Z10
@@ -907,23 +917,24 @@ loop44:
 	VMOVUPS      192(R11), Z10
 	VFMADD231PS  Z8, Z10, Z3
 	VFMADD231PS  Z9, Z10, Z7
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	ADDQ         $+16, R8
 	ADDQ         $+256, R10
 	ADDQ         $+256, R11
 	SUBQ         $+4, R12
-	JGE          loop44
+	JGE          loop43
 
-done45:
+done44:
 	ADDQ $+4, R12
 	SUBQ $+1, R12
-	JGE  loop46
-	JMP  done47
+	JGE  loop45
+	JMP  done46
 	PCALIGN $0x20
 
-loop46:
+loop45:
 	VBROADCASTSS (R8), Z8
 	VBROADCASTSS (R8)(AX*1), Z9
 	VMOVUPS      (R10), Z10
@@ -942,9 +953,9 @@ loop46:
 	ADDQ         $+64, R10
 	ADDQ         $+64, R11
 	SUBQ         $+1, R12
-	JGE          loop46
+	JGE          loop45
 
-done47:
+done46:
 	ADDQ    $+1, R12
 	MOVQ    SI, R8
 	VMOVUPS Z0, (R8)
@@ -961,23 +972,23 @@ done47:
 	ADDQ    R8, DX
 	ADDQ    $+256, SI
 	SUBQ    $+4, DI
-	JGE     loop41
+	JGE     loop40
 
-done42:
+done41:
 	ADDQ $+4, DI
 	SUBQ $+2, DI
-	JGE  loop48
-	JMP  done49
+	JGE  loop47
+	JMP  done48
 	PCALIGN $0x20
 
-loop48:
+loop47:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip50
+	JEQ     skip49
 	MOVQ    SI, R8
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
@@ -985,17 +996,17 @@ loop48:
 	VMOVUPS (R8), Z2
 	VMOVUPS 64(R8), Z3
 
-skip50:
+skip49:
 	MOVQ a_base+24(FP), R8
 	MOVQ bPanel+88(FP), R9
 	MOVQ DX, R10
 	MOVQ k+112(FP), R11
 	SUBQ $+4, R11
-	JGE  loop51
-	JMP  done52
+	JGE  loop50
+	JMP  done51
 	PCALIGN $0x20
 
-loop51:
+loop50:
 	VMOVUPS      (R10), Z4
 	VMOVUPS      (R10)(R9*1), Z5
 	VBROADCASTSS (R8), Z6
@@ -1004,9 +1015,10 @@ loop51:
 	VBROADCASTSS (R8)(AX*1), Z7
 	VFMADD231PS  Z7, Z4, Z2
 	VFMADD231PS  Z7, Z5, Z3
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      64(R10), Z4
 	VMOVUPS      64(R10)(R9*1), Z5
 	VBROADCASTSS 4(R8), Z6
@@ -1015,9 +1027,10 @@ loop51:
 	VBROADCASTSS 4(R8)(AX*1), Z7
 	VFMADD231PS  Z7, Z4, Z2
 	VFMADD231PS  Z7, Z5, Z3
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      128(R10), Z4
 	VMOVUPS      128(R10)(R9*1), Z5
 	VBROADCASTSS 8(R8), Z6
@@ -1037,16 +1050,16 @@ loop51:
 	ADDQ         $+16, R8
 	ADDQ         $+256, R10
 	SUBQ         $+4, R11
-	JGE          loop51
+	JGE          loop50
 
-done52:
+done51:
 	ADDQ $+4, R11
 	SUBQ $+1, R11
-	JGE  loop53
-	JMP  done54
+	JGE  loop52
+	JMP  done53
 	PCALIGN $0x20
 
-loop53:
+loop52:
 	VMOVUPS      (R10), Z4
 	VMOVUPS      (R10)(R9*1), Z5
 	VBROADCASTSS (R8), Z6
@@ -1058,9 +1071,9 @@ loop53:
 	ADDQ         $+4, R8
 	ADDQ         $+64, R10
 	SUBQ         $+1, R11
-	JGE          loop53
+	JGE          loop52
 
-done54:
+done53:
 	ADDQ    $+1, R11
 	MOVQ    SI, R8
 	VMOVUPS Z0, (R8)
@@ -1073,44 +1086,45 @@ done54:
 	ADDQ    R8, DX
 	ADDQ    $+128, SI
 	SUBQ    $+2, DI
-	JGE     loop48
+	JGE     loop47
 
-done49:
+done48:
 	ADDQ $+2, DI
 	SUBQ $+1, DI
-	JGE  loop55
-	JMP  done56
+	JGE  loop54
+	JMP  done55
 	PCALIGN $0x20
 
-loop55:
+loop54:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip57
+	JEQ     skip56
 	MOVQ    SI, R8
 	VMOVUPS (R8), Z0
 	ADDQ    ldc+72(FP), R8
 	VMOVUPS (R8), Z1
 
-skip57:
+skip56:
 	MOVQ a_base+24(FP), R8
 	MOVQ DX, R9
 	MOVQ k+112(FP), R10
 	SUBQ $+4, R10
-	JGE  loop58
-	JMP  done59
+	JGE  loop57
+	JMP  done58
 	PCALIGN $0x20
 
-loop58:
+loop57:
 	VMOVUPS      (R9), Z2
 	VBROADCASTSS (R8), Z3
 	VFMADD231PS  Z3, Z2, Z0
 	VBROADCASTSS (R8)(AX*1), Z4
 	VFMADD231PS  Z4, Z2, Z1
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      64(R9), Z2
 	VBROADCASTSS 4(R8), Z3
 	VFMADD231PS  Z3, Z2, Z0
@@ -1129,16 +1143,16 @@ loop58:
 	ADDQ         $+16, R8
 	ADDQ         $+256, R9
 	SUBQ         $+4, R10
-	JGE          loop58
+	JGE          loop57
 
-done59:
+done58:
 	ADDQ $+4, R10
 	SUBQ $+1, R10
-	JGE  loop60
-	JMP  done61
+	JGE  loop59
+	JMP  done60
 	PCALIGN $0x20
 
-loop60:
+loop59:
 	VMOVUPS      (R9), Z2
 	VBROADCASTSS (R8), Z3
 	VFMADD231PS  Z3, Z2, Z0
@@ -1147,9 +1161,9 @@ loop60:
 	ADDQ         $+4, R8
 	ADDQ         $+64, R9
 	SUBQ         $+1, R10
-	JGE          loop60
+	JGE          loop59
 
-done61:
+done60:
 	ADDQ    $+1, R10
 	MOVQ    SI, R8
 	VMOVUPS Z0, (R8)
@@ -1158,26 +1172,26 @@ done61:
 	ADDQ    bPanel+88(FP), DX
 	ADDQ    $+64, SI
 	SUBQ    $+1, DI
-	JGE     loop55
+	JGE     loop54
 
-done56:
+done55:
 	ADDQ $+1, DI
 	VZEROUPPER
 	RET
 
-skip40:
+skip39:
 	MOVQ rows+96(FP), DX
 	CMPQ DX, $0x00000003
-	JNE  skip62
+	JNE  skip61
 	MOVQ b_base+48(FP), DX
 	MOVQ c_base+0(FP), SI
 	MOVQ panels+104(FP), DI
 	SUBQ $+4, DI
-	JGE  loop63
-	JMP  done64
+	JGE  loop62
+	JMP  done63
 	PCALIGN $0x20
 
-loop63:
+loop62:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -1190,9 +1204,9 @@ loop63:
 	VXORPS  X9, X9, X9
 	VXORPS  X10, X10, X10
 	VXORPS  X11, X11, X11
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip65
+	JEQ     skip64
 	MOVQ    SI, R8
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
@@ -1209,7 +1223,7 @@ loop63:
 	VMOVUPS 128(R8), Z10
 	VMOVUPS 192(R8), Z11
 
-skip65:
+skip64:
 	MOVQ a_base+24(FP), R8
 	MOVQ bPanel+88(FP), R9
 	MOVQ DX, R10
@@ -1219,11 +1233,11 @@ skip65:
 	ADDQ R9, R11
 	MOVQ k+112(FP), R12
 	SUBQ $+4, R12
-	JGE  loop66
-	JMP  done67
+	JGE  loop65
+	JMP  done66
 	PCALIGN $0x20
 
-loop66:
+loop65:
 	VBROADCASTSS (R8), Z12
 	VBROADCASTSS (R8)(AX*1), Z13
 	VBROADCASTSS (R8)(AX*2), Z14
@@ -1243,9 +1257,10 @@ loop66:
 	VFMADD231PS  Z12, Z15, Z3
 	VFMADD231PS  Z13, Z15, Z7
 	VFMADD231PS  Z14, Z15, Z11
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VBROADCASTSS 4(R8), Z12
 	VBROADCASTSS 4(R8)(AX*1), Z13
 	VBROADCASTSS 4(R8)(AX*2), Z14
@@ -1265,9 +1280,10 @@ loop66:
 	VFMADD231PS  Z12, Z15, Z3
 	VFMADD231PS  Z13, Z15, Z7
 	VFMADD231PS  Z14, Z15, Z11
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VBROADCASTSS 8(R8), Z12
 	VBROADCASTSS 8(R8)(AX*1), Z13
 	VBROADCASTSS 8(R8)(AX*2), Z14
@@ -1287,9 +1303,10 @@ loop66:
 	VFMADD231PS  Z12, Z15, Z3
 	VFMADD231PS  Z13, Z15, Z7
 	VFMADD231PS  Z14, Z15, Z11
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VBROADCASTSS 12(R8), Z12
 	VBROADCASTSS 12(R8)(AX*1), Z13
 	VBROADCASTSS 12(R8)(AX*2), Z14
@@ -1309,23 +1326,24 @@ loop66:
 	VFMADD231PS  Z12, Z15, Z3
 	VFMADD231PS  Z13, Z15, Z7
 	VFMADD231PS  Z14, Z15, Z11
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	ADDQ         $+16, R8
 	ADDQ         $+256, R10
 	ADDQ         $+256, R11
 	SUBQ         $+4, R12
-	JGE          loop66
+	JGE          loop65
 
-done67:
+done66:
 	ADDQ $+4, R12
 	SUBQ $+1, R12
-	JGE  loop68
-	JMP  done69
+	JGE  loop67
+	JMP  done68
 	PCALIGN $0x20
 
-loop68:
+loop67:
 	VBROADCASTSS (R8), Z12
 	VBROADCASTSS (R8)(AX*1), Z13
 	VBROADCASTSS (R8)(AX*2), Z14
@@ -1349,9 +1367,9 @@ loop68:
 	ADDQ         $+64, R10
 	ADDQ         $+64, R11
 	SUBQ         $+1, R12
-	JGE          loop68
+	JGE          loop67
 
-done69:
+done68:
 	ADDQ    $+1, R12
 	MOVQ    SI, R8
 	VMOVUPS Z0, (R8)
@@ -1373,25 +1391,25 @@ done69:
 	ADDQ    R8, DX
 	ADDQ    $+256, SI
 	SUBQ    $+4, DI
-	JGE     loop63
+	JGE     loop62
 
-done64:
+done63:
 	ADDQ $+4, DI
 	SUBQ $+2, DI
-	JGE  loop70
-	JMP  done71
+	JGE  loop69
+	JMP  done70
 	PCALIGN $0x20
 
-loop70:
+loop69:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
 	VXORPS  X4, X4, X4
 	VXORPS  X5, X5, X5
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip72
+	JEQ     skip71
 	MOVQ    SI, R8
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
@@ -1402,17 +1420,17 @@ loop70:
 	VMOVUPS (R8), Z4
 	VMOVUPS 64(R8), Z5
 
-skip72:
+skip71:
 	MOVQ a_base+24(FP), R8
 	MOVQ bPanel+88(FP), R9
 	MOVQ DX, R10
 	MOVQ k+112(FP), R11
 	SUBQ $+4, R11
-	JGE  loop73
-	JMP  done74
+	JGE  loop72
+	JMP  done73
 	PCALIGN $0x20
 
-loop73:
+loop72:
 	VMOVUPS      (R10), Z6
 	VMOVUPS      (R10)(R9*1), Z7
 	VBROADCASTSS (R8), Z8
@@ -1424,9 +1442,10 @@ loop73:
 	VBROADCASTSS (R8)(AX*2), Z8
 	VFMADD231PS  Z8, Z6, Z4
 	VFMADD231PS  Z8, Z7, Z5
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      64(R10), Z6
 	VMOVUPS      64(R10)(R9*1), Z7
 	VBROADCASTSS 4(R8), Z8
@@ -1438,9 +1457,10 @@ loop73:
 	VBROADCASTSS 4(R8)(AX*2), Z8
 	VFMADD231PS  Z8, Z6, Z4
 	VFMADD231PS  Z8, Z7, Z5
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      128(R10), Z6
 	VMOVUPS      128(R10)(R9*1), Z7
 	VBROADCASTSS 8(R8), Z8
@@ -1466,16 +1486,16 @@ loop73:
 	ADDQ         $+16, R8
 	ADDQ         $+256, R10
 	SUBQ         $+4, R11
-	JGE          loop73
+	JGE          loop72
 
-done74:
+done73:
 	ADDQ $+4, R11
 	SUBQ $+1, R11
-	JGE  loop75
-	JMP  done76
+	JGE  loop74
+	JMP  done75
 	PCALIGN $0x20
 
-loop75:
+loop74:
 	VMOVUPS      (R10), Z6
 	VMOVUPS      (R10)(R9*1), Z7
 	VBROADCASTSS (R8), Z8
@@ -1490,9 +1510,9 @@ loop75:
 	ADDQ         $+4, R8
 	ADDQ         $+64, R10
 	SUBQ         $+1, R11
-	JGE          loop75
+	JGE          loop74
 
-done76:
+done75:
 	ADDQ    $+1, R11
 	MOVQ    SI, R8
 	VMOVUPS Z0, (R8)
@@ -1508,22 +1528,22 @@ done76:
 	ADDQ    R8, DX
 	ADDQ    $+128, SI
 	SUBQ    $+2, DI
-	JGE     loop70
+	JGE     loop69
 
-done71:
+done70:
 	ADDQ $+2, DI
 	SUBQ $+1, DI
-	JGE  loop77
-	JMP  done78
+	JGE  loop76
+	JMP  done77
 	PCALIGN $0x20
 
-loop77:
+loop76:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip79
+	JEQ     skip78
 	MOVQ    SI, R8
 	VMOVUPS (R8), Z0
 	ADDQ    ldc+72(FP), R8
@@ -1531,16 +1551,16 @@ loop77:
 	ADDQ    ldc+72(FP), R8
 	VMOVUPS (R8), Z2
 
-skip79:
+skip78:
 	MOVQ a_base+24(FP), R8
 	MOVQ DX, R9
 	MOVQ k+112(FP), R10
 	SUBQ $+4, R10
-	JGE  loop80
-	JMP  done81
+	JGE  loop79
+	JMP  done80
 	PCALIGN $0x20
 
-loop80:
+loop79:
 	VMOVUPS      (R9), Z3
 	VBROADCASTSS (R8), Z4
 	VFMADD231PS  Z4, Z3, Z0
@@ -1548,9 +1568,10 @@ loop80:
 	VFMADD231PS  Z5, Z3, Z1
 	VBROADCASTSS (R8)(AX*2), Z4
 	VFMADD231PS  Z4, Z3, Z2
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      64(R9), Z3
 	VBROADCASTSS 4(R8), Z4
 	VFMADD231PS  Z4, Z3, Z0
@@ -1575,16 +1596,16 @@ loop80:
 	ADDQ         $+16, R8
 	ADDQ         $+256, R9
 	SUBQ         $+4, R10
-	JGE          loop80
+	JGE          loop79
 
-done81:
+done80:
 	ADDQ $+4, R10
 	SUBQ $+1, R10
-	JGE  loop82
-	JMP  done83
+	JGE  loop81
+	JMP  done82
 	PCALIGN $0x20
 
-loop82:
+loop81:
 	VMOVUPS      (R9), Z3
 	VBROADCASTSS (R8), Z4
 	VFMADD231PS  Z4, Z3, Z0
@@ -1595,9 +1616,9 @@ loop82:
 	ADDQ         $+4, R8
 	ADDQ         $+64, R9
 	SUBQ         $+1, R10
-	JGE          loop82
+	JGE          loop81
 
-done83:
+done82:
 	ADDQ    $+1, R10
 	MOVQ    SI, R8
 	VMOVUPS Z0, (R8)
@@ -1608,26 +1629,26 @@ done83:
 	ADDQ    bPanel+88(FP), DX
 	ADDQ    $+64, SI
 	SUBQ    $+1, DI
-	JGE     loop77
+	JGE     loop76
 
-done78:
+done77:
 	ADDQ $+1, DI
 	VZEROUPPER
 	RET
 
-skip62:
+skip61:
 	MOVQ rows+96(FP), DX
 	CMPQ DX, $0x00000004
-	JNE  skip84
+	JNE  skip83
 	MOVQ b_base+48(FP), DX
 	MOVQ c_base+0(FP), SI
 	MOVQ panels+104(FP), DI
 	SUBQ $+2, DI
-	JGE  loop85
-	JMP  done86
+	JGE  loop84
+	JMP  done85
 	PCALIGN $0x20
 
-loop85:
+loop84:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -1636,9 +1657,9 @@ loop85:
 	VXORPS  X5, X5, X5
 	VXORPS  X6, X6, X6
 	VXORPS  X7, X7, X7
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip87
+	JEQ     skip86
 	MOVQ    SI, R8
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
@@ -1652,7 +1673,7 @@ loop85:
 	VMOVUPS (R8), Z6
 	VMOVUPS 64(R8), Z7
 
-skip87:
+skip86:
 	MOVQ a_base+24(FP), R8
 	MOVQ R8, R9
 	ADDQ AX, R9
@@ -1662,11 +1683,11 @@ skip87:
 	MOVQ DX, R11
 	MOVQ k+112(FP), R12
 	SUBQ $+4, R12
-	JGE  loop88
-	JMP  done89
+	JGE  loop87
+	JMP  done88
 	PCALIGN $0x20
 
-loop88:
+loop87:
 	VMOVUPS      (R11), Z8
 	VMOVUPS      (R11)(R10*1), Z9
 	VBROADCASTSS (R8), Z10
@@ -1681,9 +1702,10 @@ loop88:
 	VBROADCASTSS (R9), Z11
 	VFMADD231PS  Z11, Z8, Z6
 	VFMADD231PS  Z11, Z9, Z7
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      64(R11), Z8
 	VMOVUPS      64(R11)(R10*1), Z9
 	VBROADCASTSS 4(R8), Z10
@@ -1698,9 +1720,10 @@ loop88:
 	VBROADCASTSS 4(R9), Z11
 	VFMADD231PS  Z11, Z8, Z6
 	VFMADD231PS  Z11, Z9, Z7
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      128(R11), Z8
 	VMOVUPS      128(R11)(R10*1), Z9
 	VBROADCASTSS 8(R8), Z10
@@ -1733,16 +1756,16 @@ loop88:
 	ADDQ         $+16, R9
 	ADDQ         $+256, R11
 	SUBQ         $+4, R12
-	JGE          loop88
+	JGE          loop87
 
-done89:
+done88:
 	ADDQ $+4, R12
 	SUBQ $+1, R12
-	JGE  loop90
-	JMP  done91
+	JGE  loop89
+	JMP  done90
 	PCALIGN $0x20
 
-loop90:
+loop89:
 	VMOVUPS      (R11), Z8
 	VMOVUPS      (R11)(R10*1), Z9
 	VBROADCASTSS (R8), Z10
@@ -1761,9 +1784,9 @@ loop90:
 	ADDQ         $+4, R9
 	ADDQ         $+64, R11
 	SUBQ         $+1, R12
-	JGE          loop90
+	JGE          loop89
 
-done91:
+done90:
 	ADDQ    $+1, R12
 	MOVQ    SI, R8
 	VMOVUPS Z0, (R8)
@@ -1782,23 +1805,23 @@ done91:
 	ADDQ    R8, DX
 	ADDQ    $+128, SI
 	SUBQ    $+2, DI
-	JGE     loop85
+	JGE     loop84
 
-done86:
+done85:
 	ADDQ $+2, DI
 	SUBQ $+1, DI
-	JGE  loop92
-	JMP  done93
+	JGE  loop91
+	JMP  done92
 	PCALIGN $0x20
 
-loop92:
+loop91:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip94
+	JEQ     skip93
 	MOVQ    SI, R8
 	VMOVUPS (R8), Z0
 	ADDQ    ldc+72(FP), R8
@@ -1808,7 +1831,7 @@ loop92:
 	ADDQ    ldc+72(FP), R8
 	VMOVUPS (R8), Z3
 
-skip94:
+skip93:
 	MOVQ a_base+24(FP), R8
 	MOVQ R8, R9
 	ADDQ AX, R9
@@ -1817,11 +1840,11 @@ skip94:
 	MOVQ DX, R10
 	MOVQ k+112(FP), R11
 	SUBQ $+4, R11
-	JGE  loop95
-	JMP  done96
+	JGE  loop94
+	JMP  done95
 	PCALIGN $0x20
 
-loop95:
+loop94:
 	VMOVUPS      (R10), Z4
 	VBROADCASTSS (R8), Z5
 	VFMADD231PS  Z5, Z4, Z0
@@ -1831,9 +1854,10 @@ loop95:
 	VFMADD231PS  Z5, Z4, Z2
 	VBROADCASTSS (R9), Z6
 	VFMADD231PS  Z6, Z4, Z3
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      64(R10), Z4
 	VBROADCASTSS 4(R8), Z5
 	VFMADD231PS  Z5, Z4, Z0
@@ -1865,16 +1889,16 @@ loop95:
 	ADDQ         $+16, R9
 	ADDQ         $+256, R10
 	SUBQ         $+4, R11
-	JGE          loop95
+	JGE          loop94
 
-done96:
+done95:
 	ADDQ $+4, R11
 	SUBQ $+1, R11
-	JGE  loop97
-	JMP  done98
+	JGE  loop96
+	JMP  done97
 	PCALIGN $0x20
 
-loop97:
+loop96:
 	VMOVUPS      (R10), Z4
 	VBROADCASTSS (R8), Z5
 	VFMADD231PS  Z5, Z4, Z0
@@ -1888,9 +1912,9 @@ loop97:
 	ADDQ         $+4, R9
 	ADDQ         $+64, R10
 	SUBQ         $+1, R11
-	JGE          loop97
+	JGE          loop96
 
-done98:
+done97:
 	ADDQ    $+1, R11
 	MOVQ    SI, R8
 	VMOVUPS Z0, (R8)
@@ -1903,26 +1927,26 @@ done98:
 	ADDQ    bPanel+88(FP), DX
 	ADDQ    $+64, SI
 	SUBQ    $+1, DI
-	JGE     loop92
+	JGE     loop91
 
-done93:
+done92:
 	ADDQ $+1, DI
 	VZEROUPPER
 	RET
 
-skip84:
+skip83:
 	MOVQ rows+96(FP), DX
 	CMPQ DX, $0x00000005
-	JNE  skip99
+	JNE  skip98
 	MOVQ b_base+48(FP), DX
 	MOVQ c_base+0(FP), SI
 	MOVQ panels+104(FP), DI
 	SUBQ $+2, DI
-	JGE  loop100
-	JMP  done101
+	JGE  loop99
+	JMP  done100
 	PCALIGN $0x20
 
-loop100:
+loop99:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -1933,9 +1957,9 @@ loop100:
 	VXORPS  X7, X7, X7
 	VXORPS  X8, X8, X8
 	VXORPS  X9, X9, X9
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip102
+	JEQ     skip101
 	MOVQ    SI, R8
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
@@ -1952,7 +1976,7 @@ loop100:
 	VMOVUPS (R8), Z8
 	VMOVUPS 64(R8), Z9
 
-skip102:
+skip101:
 	MOVQ a_base+24(FP), R8
 	MOVQ R8, R9
 	ADDQ AX, R9
@@ -1962,11 +1986,11 @@ skip102:
 	MOVQ DX, R11
 	MOVQ k+112(FP), R12
 	SUBQ $+4, R12
-	JGE  loop103
-	JMP  done104
+	JGE  loop102
+	JMP  done103
 	PCALIGN $0x20
 
-loop103:
+loop102:
 	VMOVUPS      (R11), Z10
 	VMOVUPS      (R11)(R10*1), Z11
 	VBROADCASTSS (R8), Z12
@@ -1984,9 +2008,10 @@ loop103:
 	VBROADCASTSS (R9)(AX*1), Z12
 	VFMADD231PS  Z12, Z10, Z8
 	VFMADD231PS  Z12, Z11, Z9
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      64(R11), Z10
 	VMOVUPS      64(R11)(R10*1), Z11
 	VBROADCASTSS 4(R8), Z12
@@ -2004,9 +2029,10 @@ loop103:
 	VBROADCASTSS 4(R9)(AX*1), Z12
 	VFMADD231PS  Z12, Z10, Z8
 	VFMADD231PS  Z12, Z11, Z9
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      128(R11), Z10
 	VMOVUPS      128(R11)(R10*1), Z11
 	VBROADCASTSS 8(R8), Z12
@@ -2045,16 +2071,16 @@ loop103:
 	ADDQ         $+16, R9
 	ADDQ         $+256, R11
 	SUBQ         $+4, R12
-	JGE          loop103
+	JGE          loop102
 
-done104:
+done103:
 	ADDQ $+4, R12
 	SUBQ $+1, R12
-	JGE  loop105
-	JMP  done106
+	JGE  loop104
+	JMP  done105
 	PCALIGN $0x20
 
-loop105:
+loop104:
 	VMOVUPS      (R11), Z10
 	VMOVUPS      (R11)(R10*1), Z11
 	VBROADCASTSS (R8), Z12
@@ -2076,9 +2102,9 @@ loop105:
 	ADDQ         $+4, R9
 	ADDQ         $+64, R11
 	SUBQ         $+1, R12
-	JGE          loop105
+	JGE          loop104
 
-done106:
+done105:
 	ADDQ    $+1, R12
 	MOVQ    SI, R8
 	VMOVUPS Z0, (R8)
@@ -2100,24 +2126,24 @@ done106:
 	ADDQ    R8, DX
 	ADDQ    $+128, SI
 	SUBQ    $+2, DI
-	JGE     loop100
+	JGE     loop99
 
-done101:
+done100:
 	ADDQ $+2, DI
 	SUBQ $+1, DI
-	JGE  loop107
-	JMP  done108
+	JGE  loop106
+	JMP  done107
 	PCALIGN $0x20
 
-loop107:
+loop106:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
 	VXORPS  X4, X4, X4
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip109
+	JEQ     skip108
 	MOVQ    SI, R8
 	VMOVUPS (R8), Z0
 	ADDQ    ldc+72(FP), R8
@@ -2129,7 +2155,7 @@ loop107:
 	ADDQ    ldc+72(FP), R8
 	VMOVUPS (R8), Z4
 
-skip109:
+skip108:
 	MOVQ a_base+24(FP), R8
 	MOVQ R8, R9
 	ADDQ AX, R9
@@ -2138,11 +2164,11 @@ skip109:
 	MOVQ DX, R10
 	MOVQ k+112(FP), R11
 	SUBQ $+4, R11
-	JGE  loop110
-	JMP  done111
+	JGE  loop109
+	JMP  done110
 	PCALIGN $0x20
 
-loop110:
+loop109:
 	VMOVUPS      (R10), Z5
 	VBROADCASTSS (R8), Z6
 	VFMADD231PS  Z6, Z5, Z0
@@ -2154,9 +2180,10 @@ loop110:
 	VFMADD231PS  Z7, Z5, Z3
 	VBROADCASTSS (R9)(AX*1), Z6
 	VFMADD231PS  Z6, Z5, Z4
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      64(R10), Z5
 	VBROADCASTSS 4(R8), Z6
 	VFMADD231PS  Z6, Z5, Z0
@@ -2194,16 +2221,16 @@ loop110:
 	ADDQ         $+16, R9
 	ADDQ         $+256, R10
 	SUBQ         $+4, R11
-	JGE          loop110
+	JGE          loop109
 
-done111:
+done110:
 	ADDQ $+4, R11
 	SUBQ $+1, R11
-	JGE  loop112
-	JMP  done113
+	JGE  loop111
+	JMP  done112
 	PCALIGN $0x20
 
-loop112:
+loop111:
 	VMOVUPS      (R10), Z5
 	VBROADCASTSS (R8), Z6
 	VFMADD231PS  Z6, Z5, Z0
@@ -2219,9 +2246,9 @@ loop112:
 	ADDQ         $+4, R9
 	ADDQ         $+64, R10
 	SUBQ         $+1, R11
-	JGE          loop112
+	JGE          loop111
 
-done113:
+done112:
 	ADDQ    $+1, R11
 	MOVQ    SI, R8
 	VMOVUPS Z0, (R8)
@@ -2236,26 +2263,26 @@ done113:
 	ADDQ    bPanel+88(FP), DX
 	ADDQ    $+64, SI
 	SUBQ    $+1, DI
-	JGE     loop107
+	JGE     loop106
 
-done108:
+done107:
 	ADDQ $+1, DI
 	VZEROUPPER
 	RET
 
-skip99:
+skip98:
 	MOVQ rows+96(FP), DX
 	CMPQ DX, $0x00000006
-	JNE  skip114
+	JNE  skip113
 	MOVQ b_base+48(FP), DX
 	MOVQ c_base+0(FP), SI
 	MOVQ panels+104(FP), DI
 	SUBQ $+2, DI
-	JGE  loop115
-	JMP  done116
+	JGE  loop114
+	JMP  done115
 	PCALIGN $0x20
 
-loop115:
+loop114:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -2268,9 +2295,9 @@ loop115:
 	VXORPS  X9, X9, X9
 	VXORPS  X10, X10, X10
 	VXORPS  X11, X11, X11
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip117
+	JEQ     skip116
 	MOVQ    SI, R8
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
@@ -2290,7 +2317,7 @@ loop115:
 	VMOVUPS (R8), Z10
 	VMOVUPS 64(R8), Z11
 
-skip117:
+skip116:
 	MOVQ a_base+24(FP), R8
 	MOVQ R8, R9
 	ADDQ AX, R9
@@ -2300,11 +2327,11 @@ skip117:
 	MOVQ DX, R11
 	MOVQ k+112(FP), R12
 	SUBQ $+4, R12
-	JGE  loop118
-	JMP  done119
+	JGE  loop117
+	JMP  done118
 	PCALIGN $0x20
 
-loop118:
+loop117:
 	VMOVUPS      (R11), Z12
 	VMOVUPS      (R11)(R10*1), Z13
 	VBROADCASTSS (R8), Z14
@@ -2325,9 +2352,10 @@ loop118:
 	VBROADCASTSS (R9)(AX*2), Z15
 	VFMADD231PS  Z15, Z12, Z10
 	VFMADD231PS  Z15, Z13, Z11
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      64(R11), Z12
 	VMOVUPS      64(R11)(R10*1), Z13
 	VBROADCASTSS 4(R8), Z14
@@ -2348,9 +2376,10 @@ loop118:
 	VBROADCASTSS 4(R9)(AX*2), Z15
 	VFMADD231PS  Z15, Z12, Z10
 	VFMADD231PS  Z15, Z13, Z11
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      128(R11), Z12
 	VMOVUPS      128(R11)(R10*1), Z13
 	VBROADCASTSS 8(R8), Z14
@@ -2395,16 +2424,16 @@ loop118:
 	ADDQ         $+16, R9
 	ADDQ         $+256, R11
 	SUBQ         $+4, R12
-	JGE          loop118
+	JGE          loop117
 
-done119:
+done118:
 	ADDQ $+4, R12
 	SUBQ $+1, R12
-	JGE  loop120
-	JMP  done121
+	JGE  loop119
+	JMP  done120
 	PCALIGN $0x20
 
-loop120:
+loop119:
 	VMOVUPS      (R11), Z12
 	VMOVUPS      (R11)(R10*1), Z13
 	VBROADCASTSS (R8), Z14
@@ -2429,9 +2458,9 @@ loop120:
 	ADDQ         $+4, R9
 	ADDQ         $+64, R11
 	SUBQ         $+1, R12
-	JGE          loop120
+	JGE          loop119
 
-done121:
+done120:
 	ADDQ    $+1, R12
 	MOVQ    SI, R8
 	VMOVUPS Z0, (R8)
@@ -2456,25 +2485,25 @@ done121:
 	ADDQ    R8, DX
 	ADDQ    $+128, SI
 	SUBQ    $+2, DI
-	JGE     loop115
+	JGE     loop114
 
-done116:
+done115:
 	ADDQ $+2, DI
 	SUBQ $+1, DI
-	JGE  loop122
-	JMP  done123
+	JGE  loop121
+	JMP  done122
 	PCALIGN $0x20
 
-loop122:
+loop121:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
 	VXORPS  X4, X4, X4
 	VXORPS  X5, X5, X5
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip124
+	JEQ     skip123
 	MOVQ    SI, R8
 	VMOVUPS (R8), Z0
 	ADDQ    ldc+72(FP), R8
@@ -2488,7 +2517,7 @@ loop122:
 	ADDQ    ldc+72(FP), R8
 	VMOVUPS (R8), Z5
 
-skip124:
+skip123:
 	MOVQ a_base+24(FP), R8
 	MOVQ R8, R9
 	ADDQ AX, R9
@@ -2497,11 +2526,11 @@ skip124:
 	MOVQ DX, R10
 	MOVQ k+112(FP), R11
 	SUBQ $+4, R11
-	JGE  loop125
-	JMP  done126
+	JGE  loop124
+	JMP  done125
 	PCALIGN $0x20
 
-loop125:
+loop124:
 	VMOVUPS      (R10), Z6
 	VBROADCASTSS (R8), Z7
 	VFMADD231PS  Z7, Z6, Z0
@@ -2515,9 +2544,10 @@ loop125:
 	VFMADD231PS  Z7, Z6, Z4
 	VBROADCASTSS (R9)(AX*2), Z8
 	VFMADD231PS  Z8, Z6, Z5
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      64(R10), Z6
 	VBROADCASTSS 4(R8), Z7
 	VFMADD231PS  Z7, Z6, Z0
@@ -2561,16 +2591,16 @@ loop125:
 	ADDQ         $+16, R9
 	ADDQ         $+256, R10
 	SUBQ         $+4, R11
-	JGE          loop125
+	JGE          loop124
 
-done126:
+done125:
 	ADDQ $+4, R11
 	SUBQ $+1, R11
-	JGE  loop127
-	JMP  done128
+	JGE  loop126
+	JMP  done127
 	PCALIGN $0x20
 
-loop127:
+loop126:
 	VMOVUPS      (R10), Z6
 	VBROADCASTSS (R8), Z7
 	VFMADD231PS  Z7, Z6, Z0
@@ -2588,9 +2618,9 @@ loop127:
 	ADDQ         $+4, R9
 	ADDQ         $+64, R10
 	SUBQ         $+1, R11
-	JGE          loop127
+	JGE          loop126
 
-done128:
+done127:
 	ADDQ    $+1, R11
 	MOVQ    SI, R8
 	VMOVUPS Z0, (R8)
@@ -2607,26 +2637,26 @@ done128:
 	ADDQ    bPanel+88(FP), DX
 	ADDQ    $+64, SI
 	SUBQ    $+1, DI
-	JGE     loop122
+	JGE     loop121
 
-done123:
+done122:
 	ADDQ $+1, DI
 	VZEROUPPER
 	RET
 
-skip114:
+skip113:
 	MOVQ rows+96(FP), DX
 	CMPQ DX, $0x00000007
-	JNE  skip129
+	JNE  skip128
 	MOVQ b_base+48(FP), DX
 	MOVQ c_base+0(FP), SI
 	MOVQ panels+104(FP), DI
 	SUBQ $+2, DI
-	JGE  loop130
-	JMP  done131
+	JGE  loop129
+	JMP  done130
 	PCALIGN $0x20
 
-loop130:
+loop129:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -2641,9 +2671,9 @@ loop130:
 	VXORPS  X11, X11, X11
 	VXORPS  X12, X12, X12
 	VXORPS  X13, X13, X13
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip132
+	JEQ     skip131
 	MOVQ    SI, R8
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
@@ -2666,7 +2696,7 @@ loop130:
 	VMOVUPS (R8), Z12
 	VMOVUPS 64(R8), Z13
 
-skip132:
+skip131:
 	MOVQ a_base+24(FP), R8
 	MOVQ R8, R9
 	ADDQ AX, R9
@@ -2680,11 +2710,11 @@ skip132:
 	MOVQ DX, R12
 	MOVQ k+112(FP), R13
 	SUBQ $+4, R13
-	JGE  loop133
-	JMP  done134
+	JGE  loop132
+	JMP  done133
 	PCALIGN $0x20
 
-loop133:
+loop132:
 	VMOVUPS      (R12), Z14
 	VMOVUPS      (R12)(R11*1), Z15
 	VBROADCASTSS (R8), Z16
@@ -2708,9 +2738,10 @@ loop133:
 	VBROADCASTSS (R10), Z16
 	VFMADD231PS  Z16, Z14, Z12
 	VFMADD231PS  Z16, Z15, Z13
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      64(R12), Z14
 	VMOVUPS      64(R12)(R11*1), Z15
 	VBROADCASTSS 4(R8), Z16
@@ -2734,9 +2765,10 @@ loop133:
 	VBROADCASTSS 4(R10), Z16
 	VFMADD231PS  Z16, Z14, Z12
 	VFMADD231PS  Z16, Z15, Z13
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      128(R12), Z14
 	VMOVUPS      128(R12)(R11*1), Z15
 	VBROADCASTSS 8(R8), Z16
@@ -2788,16 +2820,16 @@ loop133:
 	ADDQ         $+16, R10
 	ADDQ         $+256, R12
 	SUBQ         $+4, R13
-	JGE          loop133
+	JGE          loop132
 
-done134:
+done133:
 	ADDQ $+4, R13
 	SUBQ $+1, R13
-	JGE  loop135
-	JMP  done136
+	JGE  loop134
+	JMP  done135
 	PCALIGN $0x20
 
-loop135:
+loop134:
 	VMOVUPS      (R12), Z14
 	VMOVUPS      (R12)(R11*1), Z15
 	VBROADCASTSS (R8), Z16
@@ -2826,9 +2858,9 @@ loop135:
 	ADDQ         $+4, R10
 	ADDQ         $+64, R12
 	SUBQ         $+1, R13
-	JGE          loop135
+	JGE          loop134
 
-done136:
+done135:
 	ADDQ    $+1, R13
 	MOVQ    SI, R8
 	VMOVUPS Z0, (R8)
@@ -2856,16 +2888,16 @@ done136:
 	ADDQ    R8, DX
 	ADDQ    $+128, SI
 	SUBQ    $+2, DI
-	JGE     loop130
+	JGE     loop129
 
-done131:
+done130:
 	ADDQ $+2, DI
 	SUBQ $+1, DI
-	JGE  loop137
-	JMP  done138
+	JGE  loop136
+	JMP  done137
 	PCALIGN $0x20
 
-loop137:
+loop136:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
@@ -2873,9 +2905,9 @@ loop137:
 	VXORPS  X4, X4, X4
 	VXORPS  X5, X5, X5
 	VXORPS  X6, X6, X6
-	MOVBQZX add+128(FP), R8
+	MOVBQZX add+136(FP), R8
 	CMPQ    R8, $0x00000000
-	JEQ     skip139
+	JEQ     skip138
 	MOVQ    SI, R8
 	VMOVUPS (R8), Z0
 	ADDQ    ldc+72(FP), R8
@@ -2891,7 +2923,7 @@ loop137:
 	ADDQ    ldc+72(FP), R8
 	VMOVUPS (R8), Z6
 
-skip139:
+skip138:
 	MOVQ a_base+24(FP), R8
 	MOVQ R8, R9
 	ADDQ AX, R9
@@ -2904,11 +2936,11 @@ skip139:
 	MOVQ DX, R11
 	MOVQ k+112(FP), R12
 	SUBQ $+4, R12
-	JGE  loop140
-	JMP  done141
+	JGE  loop139
+	JMP  done140
 	PCALIGN $0x20
 
-loop140:
+loop139:
 	VMOVUPS      (R11), Z7
 	VBROADCASTSS (R8), Z8
 	VFMADD231PS  Z8, Z7, Z0
@@ -2924,9 +2956,10 @@ loop140:
 	VFMADD231PS  Z9, Z7, Z5
 	VBROADCASTSS (R10), Z8
 	VFMADD231PS  Z8, Z7, Z6
-	PREFETCHT1   (BX)
-	PREFETCHT1   64(BX)
-	ADDQ         CX, BX
+	PREFETCHT1   (CX)
+	PREFETCHT1   (CX)(BX*1)
+	PREFETCHT1   (CX)(BX*2)
+	ADDQ         creep+128(FP), CX
 	VMOVUPS      64(R11), Z7
 	VBROADCASTSS 4(R8), Z8
 	VFMADD231PS  Z8, Z7, Z0
@@ -2977,16 +3010,16 @@ loop140:
 	ADDQ         $+16, R10
 	ADDQ         $+256, R11
 	SUBQ         $+4, R12
-	JGE          loop140
+	JGE          loop139
 
-done141:
+done140:
 	ADDQ $+4, R12
 	SUBQ $+1, R12
-	JGE  loop142
-	JMP  done143
+	JGE  loop141
+	JMP  done142
 	PCALIGN $0x20
 
-loop142:
+loop141:
 	VMOVUPS      (R11), Z7
 	VBROADCASTSS (R8), Z8
 	VFMADD231PS  Z8, Z7, Z0
@@ -3007,9 +3040,9 @@ loop142:
 	ADDQ         $+4, R10
 	ADDQ         $+64, R11
 	SUBQ         $+1, R12
-	JGE          loop142
+	JGE          loop141
 
-done143:
+done142:
 	ADDQ    $+1, R12
 	MOVQ    SI, R8
 	VMOVUPS Z0, (R8)
@@ -3028,38 +3061,35 @@ done143:
 	ADDQ    bPanel+88(FP), DX
 	ADDQ    $+64, SI
 	SUBQ    $+1, DI
-	JGE     loop137
+	JGE     loop136
 
-done138:
+done137:
 	ADDQ $+1, DI
 	VZEROUPPER
 	RET
 
-skip129:
+skip128:
 	VZEROUPPER
 	RET
 
-// func outerAVX512(c []float32, a []float32, b []float32, cPanel int, lda int, ldb int, bPanel int, rows int, panels int, k int)
+// func outerAVX512(c []float32, a []float32, b []float32, cPanel int, lda int, rows int, panels int, k int)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·outerAVX512(SB), NOSPLIT, $0-128
-	MOVQ cPanel+72(FP), AX
-	SHLQ $0x02, AX
-	MOVQ AX, cPanel+72(FP)
-	MOVQ bPanel+96(FP), AX
-	SHLQ $0x02, AX
-	MOVQ AX, bPanel+96(FP)
-	MOVQ lda+80(FP), AX
-	SHLQ $0x02, AX
-	MOVQ ldb+88(FP), BX
-	SHLQ $0x02, BX
+TEXT ·outerAVX512(SB), NOSPLIT, $0-112
+	MOVQ   cPanel+72(FP), AX
+	SHLQ   $0x02, AX
+	MOVQ   AX, cPanel+72(FP)
+	MOVQ   k+104(FP), AX
+	IMUL3Q $+64, AX, AX
+	MOVQ   lda+80(FP), BX
+	SHLQ   $0x02, BX
 
 strip1:
-	MOVQ rows+104(FP), CX
+	MOVQ rows+88(FP), CX
 	CMPQ CX, $0x00000008
 	JLT  skip2
 	MOVQ b_base+48(FP), CX
 	MOVQ c_base+0(FP), DX
-	MOVQ panels+112(FP), SI
+	MOVQ panels+96(FP), SI
 	SUBQ $+2, SI
 	JGE  loop3
 	JMP  done4
@@ -3141,9 +3171,9 @@ loop3:
 	PREFETCHT1 896(R8)(DI*1)
 	PREFETCHT1 960(R8)(DI*1)
 	MOVQ       a_base+24(FP), DI
-	MOVQ       bPanel+96(FP), R8
+	MOVQ       AX, R8
 	MOVQ       CX, R9
-	MOVQ       k+120(FP), R10
+	MOVQ       k+104(FP), R10
 	SUBQ       $+4, R10
 	JGE        loop5
 	JMP        done6
@@ -3176,10 +3206,9 @@ loop5:
 	VBROADCASTSS 28(DI), Z19
 	VFMADD231PS  Z19, Z16, Z14
 	VFMADD231PS  Z19, Z17, Z15
-	ADDQ         AX, DI
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z16
-	VMOVUPS      (R9)(R8*1), Z17
+	ADDQ         BX, DI
+	VMOVUPS      64(R9), Z16
+	VMOVUPS      64(R9)(R8*1), Z17
 	VBROADCASTSS (DI), Z18
 	VFMADD231PS  Z18, Z16, Z0
 	VFMADD231PS  Z18, Z17, Z1
@@ -3204,10 +3233,9 @@ loop5:
 	VBROADCASTSS 28(DI), Z19
 	VFMADD231PS  Z19, Z16, Z14
 	VFMADD231PS  Z19, Z17, Z15
-	ADDQ         AX, DI
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z16
-	VMOVUPS      (R9)(R8*1), Z17
+	ADDQ         BX, DI
+	VMOVUPS      128(R9), Z16
+	VMOVUPS      128(R9)(R8*1), Z17
 	VBROADCASTSS (DI), Z18
 	VFMADD231PS  Z18, Z16, Z0
 	VFMADD231PS  Z18, Z17, Z1
@@ -3232,10 +3260,9 @@ loop5:
 	VBROADCASTSS 28(DI), Z19
 	VFMADD231PS  Z19, Z16, Z14
 	VFMADD231PS  Z19, Z17, Z15
-	ADDQ         AX, DI
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z16
-	VMOVUPS      (R9)(R8*1), Z17
+	ADDQ         BX, DI
+	VMOVUPS      192(R9), Z16
+	VMOVUPS      192(R9)(R8*1), Z17
 	VBROADCASTSS (DI), Z18
 	VFMADD231PS  Z18, Z16, Z0
 	VFMADD231PS  Z18, Z17, Z1
@@ -3260,8 +3287,8 @@ loop5:
 	VBROADCASTSS 28(DI), Z19
 	VFMADD231PS  Z19, Z16, Z14
 	VFMADD231PS  Z19, Z17, Z15
-	ADDQ         AX, DI
-	ADDQ         BX, R9
+	ADDQ         BX, DI
+	ADDQ         $+256, R9
 	SUBQ         $+4, R10
 	JGE          loop5
 
@@ -3299,8 +3326,8 @@ loop7:
 	VBROADCASTSS 28(DI), Z19
 	VFMADD231PS  Z19, Z16, Z14
 	VFMADD231PS  Z19, Z17, Z15
-	ADDQ         AX, DI
-	ADDQ         BX, R9
+	ADDQ         BX, DI
+	ADDQ         $+64, R9
 	SUBQ         $+1, R10
 	JGE          loop7
 
@@ -3346,7 +3373,7 @@ done8:
 	MOVQ    DI, R9
 	VMOVUPS Z14, (R9)
 	VMOVUPS Z15, (R9)(R8*1)
-	MOVQ    bPanel+96(FP), DI
+	MOVQ    AX, DI
 	IMUL3Q  $+2, DI, DI
 	ADDQ    DI, CX
 	MOVQ    cPanel+72(FP), DI
@@ -3397,7 +3424,7 @@ loop9:
 	PREFETCHT1 960(DX)
 	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, R8
-	MOVQ       k+120(FP), R9
+	MOVQ       k+104(FP), R9
 	SUBQ       $+4, R9
 	JGE        loop11
 	JMP        done12
@@ -3421,9 +3448,8 @@ loop11:
 	VFMADD231PS  Z9, Z8, Z6
 	VBROADCASTSS 28(DI), Z10
 	VFMADD231PS  Z10, Z8, Z7
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z8
+	ADDQ         BX, DI
+	VMOVUPS      64(R8), Z8
 	VBROADCASTSS (DI), Z9
 	VFMADD231PS  Z9, Z8, Z0
 	VBROADCASTSS 4(DI), Z10
@@ -3440,9 +3466,8 @@ loop11:
 	VFMADD231PS  Z9, Z8, Z6
 	VBROADCASTSS 28(DI), Z10
 	VFMADD231PS  Z10, Z8, Z7
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z8
+	ADDQ         BX, DI
+	VMOVUPS      128(R8), Z8
 	VBROADCASTSS (DI), Z9
 	VFMADD231PS  Z9, Z8, Z0
 	VBROADCASTSS 4(DI), Z10
@@ -3459,9 +3484,8 @@ loop11:
 	VFMADD231PS  Z9, Z8, Z6
 	VBROADCASTSS 28(DI), Z10
 	VFMADD231PS  Z10, Z8, Z7
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z8
+	ADDQ         BX, DI
+	VMOVUPS      192(R8), Z8
 	VBROADCASTSS (DI), Z9
 	VFMADD231PS  Z9, Z8, Z0
 	VBROADCASTSS 4(DI), Z10
@@ -3478,8 +3502,8 @@ loop11:
 	VFMADD231PS  Z9, Z8, Z6
 	VBROADCASTSS 28(DI), Z10
 	VFMADD231PS  Z10, Z8, Z7
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	JGE          loop11
 
@@ -3508,8 +3532,8 @@ loop13:
 	VFMADD231PS  Z9, Z8, Z6
 	VBROADCASTSS 28(DI), Z10
 	VFMADD231PS  Z10, Z8, Z7
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+64, R8
 	SUBQ         $+1, R9
 	JGE          loop13
 
@@ -3531,7 +3555,7 @@ done14:
 	VMOVUPS Z6, (DI)
 	ADDQ    $+64, DI
 	VMOVUPS Z7, (DI)
-	ADDQ    bPanel+96(FP), CX
+	ADDQ    AX, CX
 	ADDQ    cPanel+72(FP), DX
 	SUBQ    $+1, SI
 	JGE     loop9
@@ -3544,18 +3568,18 @@ done10:
 	MOVQ c_base+0(FP), CX
 	ADDQ $+512, CX
 	MOVQ CX, c_base+0(FP)
-	MOVQ rows+104(FP), CX
+	MOVQ rows+88(FP), CX
 	ADDQ $-8, CX
-	MOVQ CX, rows+104(FP)
+	MOVQ CX, rows+88(FP)
 	JMP  strip1
 
 skip2:
-	MOVQ rows+104(FP), CX
+	MOVQ rows+88(FP), CX
 	CMPQ CX, $0x00000001
 	JNE  skip15
 	MOVQ b_base+48(FP), CX
 	MOVQ c_base+0(FP), DX
-	MOVQ panels+112(FP), SI
+	MOVQ panels+96(FP), SI
 	SUBQ $+2, SI
 	JGE  loop16
 	JMP  done17
@@ -3574,9 +3598,9 @@ loop16:
 	PREFETCHT1 64(R8)
 	PREFETCHT1 64(R8)(DI*1)
 	MOVQ       a_base+24(FP), DI
-	MOVQ       bPanel+96(FP), R8
+	MOVQ       AX, R8
 	MOVQ       CX, R9
-	MOVQ       k+120(FP), R10
+	MOVQ       k+104(FP), R10
 	SUBQ       $+4, R10
 	JGE        loop18
 	JMP        done19
@@ -3588,29 +3612,26 @@ loop18:
 	VFMADD231PS  Z2, Z3, Z0
 	VMOVUPS      (R9)(R8*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         AX, DI
-	ADDQ         BX, R9
+	ADDQ         BX, DI
 	VBROADCASTSS (DI), Z2
-	VMOVUPS      (R9), Z3
+	VMOVUPS      64(R9), Z3
 	VFMADD231PS  Z2, Z3, Z0
-	VMOVUPS      (R9)(R8*1), Z3
+	VMOVUPS      64(R9)(R8*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         AX, DI
-	ADDQ         BX, R9
+	ADDQ         BX, DI
 	VBROADCASTSS (DI), Z2
-	VMOVUPS      (R9), Z3
+	VMOVUPS      128(R9), Z3
 	VFMADD231PS  Z2, Z3, Z0
-	VMOVUPS      (R9)(R8*1), Z3
+	VMOVUPS      128(R9)(R8*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         AX, DI
-	ADDQ         BX, R9
+	ADDQ         BX, DI
 	VBROADCASTSS (DI), Z2
-	VMOVUPS      (R9), Z3
+	VMOVUPS      192(R9), Z3
 	VFMADD231PS  Z2, Z3, Z0
-	VMOVUPS      (R9)(R8*1), Z3
+	VMOVUPS      192(R9)(R8*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         AX, DI
-	ADDQ         BX, R9
+	ADDQ         BX, DI
+	ADDQ         $+256, R9
 	SUBQ         $+4, R10
 	JGE          loop18
 
@@ -3627,8 +3648,8 @@ loop20:
 	VFMADD231PS  Z2, Z3, Z0
 	VMOVUPS      (R9)(R8*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         AX, DI
-	ADDQ         BX, R9
+	ADDQ         BX, DI
+	ADDQ         $+64, R9
 	SUBQ         $+1, R10
 	JGE          loop20
 
@@ -3639,7 +3660,7 @@ done21:
 	MOVQ    DI, R9
 	VMOVUPS Z0, (R9)
 	VMOVUPS Z1, (R9)(R8*1)
-	MOVQ    bPanel+96(FP), DI
+	MOVQ    AX, DI
 	IMUL3Q  $+2, DI, DI
 	ADDQ    DI, CX
 	MOVQ    cPanel+72(FP), DI
@@ -3662,7 +3683,7 @@ loop22:
 	PREFETCHT1 64(DX)
 	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, R8
-	MOVQ       k+120(FP), R9
+	MOVQ       k+104(FP), R9
 	SUBQ       $+4, R9
 	JGE        loop24
 	JMP        done25
@@ -3672,23 +3693,20 @@ loop24:
 	VMOVUPS      (R8), Z1
 	VBROADCASTSS (DI), Z2
 	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z1
+	ADDQ         BX, DI
+	VMOVUPS      64(R8), Z1
 	VBROADCASTSS (DI), Z2
 	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z1
+	ADDQ         BX, DI
+	VMOVUPS      128(R8), Z1
 	VBROADCASTSS (DI), Z2
 	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z1
+	ADDQ         BX, DI
+	VMOVUPS      192(R8), Z1
 	VBROADCASTSS (DI), Z2
 	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	JGE          loop24
 
@@ -3703,8 +3721,8 @@ loop26:
 	VMOVUPS      (R8), Z1
 	VBROADCASTSS (DI), Z2
 	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+64, R8
 	SUBQ         $+1, R9
 	JGE          loop26
 
@@ -3712,7 +3730,7 @@ done27:
 	ADDQ    $+1, R9
 	MOVQ    DX, DI
 	VMOVUPS Z0, (DI)
-	ADDQ    bPanel+96(FP), CX
+	ADDQ    AX, CX
 	ADDQ    cPanel+72(FP), DX
 	SUBQ    $+1, SI
 	JGE     loop22
@@ -3723,12 +3741,12 @@ done23:
 	RET
 
 skip15:
-	MOVQ rows+104(FP), CX
+	MOVQ rows+88(FP), CX
 	CMPQ CX, $0x00000002
 	JNE  skip28
 	MOVQ b_base+48(FP), CX
 	MOVQ c_base+0(FP), DX
-	MOVQ panels+112(FP), SI
+	MOVQ panels+96(FP), SI
 	SUBQ $+2, SI
 	JGE  loop29
 	JMP  done30
@@ -3756,9 +3774,9 @@ loop29:
 	PREFETCHT1 128(R8)(DI*1)
 	PREFETCHT1 192(R8)(DI*1)
 	MOVQ       a_base+24(FP), DI
-	MOVQ       bPanel+96(FP), R8
+	MOVQ       AX, R8
 	MOVQ       CX, R9
-	MOVQ       k+120(FP), R10
+	MOVQ       k+104(FP), R10
 	SUBQ       $+4, R10
 	JGE        loop31
 	JMP        done32
@@ -3773,38 +3791,35 @@ loop31:
 	VBROADCASTSS 4(DI), Z7
 	VFMADD231PS  Z7, Z4, Z2
 	VFMADD231PS  Z7, Z5, Z3
-	ADDQ         AX, DI
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      (R9)(R8*1), Z5
+	ADDQ         BX, DI
+	VMOVUPS      64(R9), Z4
+	VMOVUPS      64(R9)(R8*1), Z5
 	VBROADCASTSS (DI), Z6
 	VFMADD231PS  Z6, Z4, Z0
 	VFMADD231PS  Z6, Z5, Z1
 	VBROADCASTSS 4(DI), Z7
 	VFMADD231PS  Z7, Z4, Z2
 	VFMADD231PS  Z7, Z5, Z3
-	ADDQ         AX, DI
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      (R9)(R8*1), Z5
+	ADDQ         BX, DI
+	VMOVUPS      128(R9), Z4
+	VMOVUPS      128(R9)(R8*1), Z5
 	VBROADCASTSS (DI), Z6
 	VFMADD231PS  Z6, Z4, Z0
 	VFMADD231PS  Z6, Z5, Z1
 	VBROADCASTSS 4(DI), Z7
 	VFMADD231PS  Z7, Z4, Z2
 	VFMADD231PS  Z7, Z5, Z3
-	ADDQ         AX, DI
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      (R9)(R8*1), Z5
+	ADDQ         BX, DI
+	VMOVUPS      192(R9), Z4
+	VMOVUPS      192(R9)(R8*1), Z5
 	VBROADCASTSS (DI), Z6
 	VFMADD231PS  Z6, Z4, Z0
 	VFMADD231PS  Z6, Z5, Z1
 	VBROADCASTSS 4(DI), Z7
 	VFMADD231PS  Z7, Z4, Z2
 	VFMADD231PS  Z7, Z5, Z3
-	ADDQ         AX, DI
-	ADDQ         BX, R9
+	ADDQ         BX, DI
+	ADDQ         $+256, R9
 	SUBQ         $+4, R10
 	JGE          loop31
 
@@ -3824,8 +3839,8 @@ loop33:
 	VBROADCASTSS 4(DI), Z7
 	VFMADD231PS  Z7, Z4, Z2
 	VFMADD231PS  Z7, Z5, Z3
-	ADDQ         AX, DI
-	ADDQ         BX, R9
+	ADDQ         BX, DI
+	ADDQ         $+64, R9
 	SUBQ         $+1, R10
 	JGE          loop33
 
@@ -3841,7 +3856,7 @@ done34:
 	MOVQ    DI, R9
 	VMOVUPS Z2, (R9)
 	VMOVUPS Z3, (R9)(R8*1)
-	MOVQ    bPanel+96(FP), DI
+	MOVQ    AX, DI
 	IMUL3Q  $+2, DI, DI
 	ADDQ    DI, CX
 	MOVQ    cPanel+72(FP), DI
@@ -3868,7 +3883,7 @@ loop35:
 	PREFETCHT1 192(DX)
 	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, R8
-	MOVQ       k+120(FP), R9
+	MOVQ       k+104(FP), R9
 	SUBQ       $+4, R9
 	JGE        loop37
 	JMP        done38
@@ -3880,29 +3895,26 @@ loop37:
 	VFMADD231PS  Z3, Z2, Z0
 	VBROADCASTSS 4(DI), Z4
 	VFMADD231PS  Z4, Z2, Z1
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z2
+	ADDQ         BX, DI
+	VMOVUPS      64(R8), Z2
 	VBROADCASTSS (DI), Z3
 	VFMADD231PS  Z3, Z2, Z0
 	VBROADCASTSS 4(DI), Z4
 	VFMADD231PS  Z4, Z2, Z1
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z2
+	ADDQ         BX, DI
+	VMOVUPS      128(R8), Z2
 	VBROADCASTSS (DI), Z3
 	VFMADD231PS  Z3, Z2, Z0
 	VBROADCASTSS 4(DI), Z4
 	VFMADD231PS  Z4, Z2, Z1
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z2
+	ADDQ         BX, DI
+	VMOVUPS      192(R8), Z2
 	VBROADCASTSS (DI), Z3
 	VFMADD231PS  Z3, Z2, Z0
 	VBROADCASTSS 4(DI), Z4
 	VFMADD231PS  Z4, Z2, Z1
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	JGE          loop37
 
@@ -3919,8 +3931,8 @@ loop39:
 	VFMADD231PS  Z3, Z2, Z0
 	VBROADCASTSS 4(DI), Z4
 	VFMADD231PS  Z4, Z2, Z1
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+64, R8
 	SUBQ         $+1, R9
 	JGE          loop39
 
@@ -3930,7 +3942,7 @@ done40:
 	VMOVUPS Z0, (DI)
 	ADDQ    $+64, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    bPanel+96(FP), CX
+	ADDQ    AX, CX
 	ADDQ    cPanel+72(FP), DX
 	SUBQ    $+1, SI
 	JGE     loop35
@@ -3941,12 +3953,12 @@ done36:
 	RET
 
 skip28:
-	MOVQ rows+104(FP), CX
+	MOVQ rows+88(FP), CX
 	CMPQ CX, $0x00000003
 	JNE  skip41
 	MOVQ b_base+48(FP), CX
 	MOVQ c_base+0(FP), DX
-	MOVQ panels+112(FP), SI
+	MOVQ panels+96(FP), SI
 	SUBQ $+2, SI
 	JGE  loop42
 	JMP  done43
@@ -3983,9 +3995,9 @@ loop42:
 	PREFETCHT1 256(R8)(DI*1)
 	PREFETCHT1 320(R8)(DI*1)
 	MOVQ       a_base+24(FP), DI
-	MOVQ       bPanel+96(FP), R8
+	MOVQ       AX, R8
 	MOVQ       CX, R9
-	MOVQ       k+120(FP), R10
+	MOVQ       k+104(FP), R10
 	SUBQ       $+4, R10
 	JGE        loop44
 	JMP        done45
@@ -4003,10 +4015,9 @@ loop44:
 	VBROADCASTSS 8(DI), Z8
 	VFMADD231PS  Z8, Z6, Z4
 	VFMADD231PS  Z8, Z7, Z5
-	ADDQ         AX, DI
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z6
-	VMOVUPS      (R9)(R8*1), Z7
+	ADDQ         BX, DI
+	VMOVUPS      64(R9), Z6
+	VMOVUPS      64(R9)(R8*1), Z7
 	VBROADCASTSS (DI), Z8
 	VFMADD231PS  Z8, Z6, Z0
 	VFMADD231PS  Z8, Z7, Z1
@@ -4016,10 +4027,9 @@ loop44:
 	VBROADCASTSS 8(DI), Z8
 	VFMADD231PS  Z8, Z6, Z4
 	VFMADD231PS  Z8, Z7, Z5
-	ADDQ         AX, DI
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z6
-	VMOVUPS      (R9)(R8*1), Z7
+	ADDQ         BX, DI
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      128(R9)(R8*1), Z7
 	VBROADCASTSS (DI), Z8
 	VFMADD231PS  Z8, Z6, Z0
 	VFMADD231PS  Z8, Z7, Z1
@@ -4029,10 +4039,9 @@ loop44:
 	VBROADCASTSS 8(DI), Z8
 	VFMADD231PS  Z8, Z6, Z4
 	VFMADD231PS  Z8, Z7, Z5
-	ADDQ         AX, DI
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z6
-	VMOVUPS      (R9)(R8*1), Z7
+	ADDQ         BX, DI
+	VMOVUPS      192(R9), Z6
+	VMOVUPS      192(R9)(R8*1), Z7
 	VBROADCASTSS (DI), Z8
 	VFMADD231PS  Z8, Z6, Z0
 	VFMADD231PS  Z8, Z7, Z1
@@ -4042,8 +4051,8 @@ loop44:
 	VBROADCASTSS 8(DI), Z8
 	VFMADD231PS  Z8, Z6, Z4
 	VFMADD231PS  Z8, Z7, Z5
-	ADDQ         AX, DI
-	ADDQ         BX, R9
+	ADDQ         BX, DI
+	ADDQ         $+256, R9
 	SUBQ         $+4, R10
 	JGE          loop44
 
@@ -4066,8 +4075,8 @@ loop46:
 	VBROADCASTSS 8(DI), Z8
 	VFMADD231PS  Z8, Z6, Z4
 	VFMADD231PS  Z8, Z7, Z5
-	ADDQ         AX, DI
-	ADDQ         BX, R9
+	ADDQ         BX, DI
+	ADDQ         $+64, R9
 	SUBQ         $+1, R10
 	JGE          loop46
 
@@ -4088,7 +4097,7 @@ done47:
 	MOVQ    DI, R9
 	VMOVUPS Z4, (R9)
 	VMOVUPS Z5, (R9)(R8*1)
-	MOVQ    bPanel+96(FP), DI
+	MOVQ    AX, DI
 	IMUL3Q  $+2, DI, DI
 	ADDQ    DI, CX
 	MOVQ    cPanel+72(FP), DI
@@ -4119,7 +4128,7 @@ loop48:
 	PREFETCHT1 320(DX)
 	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, R8
-	MOVQ       k+120(FP), R9
+	MOVQ       k+104(FP), R9
 	SUBQ       $+4, R9
 	JGE        loop50
 	JMP        done51
@@ -4133,35 +4142,32 @@ loop50:
 	VFMADD231PS  Z5, Z3, Z1
 	VBROADCASTSS 8(DI), Z4
 	VFMADD231PS  Z4, Z3, Z2
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z3
+	ADDQ         BX, DI
+	VMOVUPS      64(R8), Z3
 	VBROADCASTSS (DI), Z4
 	VFMADD231PS  Z4, Z3, Z0
 	VBROADCASTSS 4(DI), Z5
 	VFMADD231PS  Z5, Z3, Z1
 	VBROADCASTSS 8(DI), Z4
 	VFMADD231PS  Z4, Z3, Z2
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z3
+	ADDQ         BX, DI
+	VMOVUPS      128(R8), Z3
 	VBROADCASTSS (DI), Z4
 	VFMADD231PS  Z4, Z3, Z0
 	VBROADCASTSS 4(DI), Z5
 	VFMADD231PS  Z5, Z3, Z1
 	VBROADCASTSS 8(DI), Z4
 	VFMADD231PS  Z4, Z3, Z2
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z3
+	ADDQ         BX, DI
+	VMOVUPS      192(R8), Z3
 	VBROADCASTSS (DI), Z4
 	VFMADD231PS  Z4, Z3, Z0
 	VBROADCASTSS 4(DI), Z5
 	VFMADD231PS  Z5, Z3, Z1
 	VBROADCASTSS 8(DI), Z4
 	VFMADD231PS  Z4, Z3, Z2
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	JGE          loop50
 
@@ -4180,8 +4186,8 @@ loop52:
 	VFMADD231PS  Z5, Z3, Z1
 	VBROADCASTSS 8(DI), Z4
 	VFMADD231PS  Z4, Z3, Z2
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+64, R8
 	SUBQ         $+1, R9
 	JGE          loop52
 
@@ -4193,7 +4199,7 @@ done53:
 	VMOVUPS Z1, (DI)
 	ADDQ    $+64, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    bPanel+96(FP), CX
+	ADDQ    AX, CX
 	ADDQ    cPanel+72(FP), DX
 	SUBQ    $+1, SI
 	JGE     loop48
@@ -4204,12 +4210,12 @@ done49:
 	RET
 
 skip41:
-	MOVQ rows+104(FP), CX
+	MOVQ rows+88(FP), CX
 	CMPQ CX, $0x00000004
 	JNE  skip54
 	MOVQ b_base+48(FP), CX
 	MOVQ c_base+0(FP), DX
-	MOVQ panels+112(FP), SI
+	MOVQ panels+96(FP), SI
 	SUBQ $+2, SI
 	JGE  loop55
 	JMP  done56
@@ -4255,9 +4261,9 @@ loop55:
 	PREFETCHT1 384(R8)(DI*1)
 	PREFETCHT1 448(R8)(DI*1)
 	MOVQ       a_base+24(FP), DI
-	MOVQ       bPanel+96(FP), R8
+	MOVQ       AX, R8
 	MOVQ       CX, R9
-	MOVQ       k+120(FP), R10
+	MOVQ       k+104(FP), R10
 	SUBQ       $+4, R10
 	JGE        loop57
 	JMP        done58
@@ -4278,10 +4284,9 @@ loop57:
 	VBROADCASTSS 12(DI), Z11
 	VFMADD231PS  Z11, Z8, Z6
 	VFMADD231PS  Z11, Z9, Z7
-	ADDQ         AX, DI
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z8
-	VMOVUPS      (R9)(R8*1), Z9
+	ADDQ         BX, DI
+	VMOVUPS      64(R9), Z8
+	VMOVUPS      64(R9)(R8*1), Z9
 	VBROADCASTSS (DI), Z10
 	VFMADD231PS  Z10, Z8, Z0
 	VFMADD231PS  Z10, Z9, Z1
@@ -4294,10 +4299,9 @@ loop57:
 	VBROADCASTSS 12(DI), Z11
 	VFMADD231PS  Z11, Z8, Z6
 	VFMADD231PS  Z11, Z9, Z7
-	ADDQ         AX, DI
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z8
-	VMOVUPS      (R9)(R8*1), Z9
+	ADDQ         BX, DI
+	VMOVUPS      128(R9), Z8
+	VMOVUPS      128(R9)(R8*1), Z9
 	VBROADCASTSS (DI), Z10
 	VFMADD231PS  Z10, Z8, Z0
 	VFMADD231PS  Z10, Z9, Z1
@@ -4310,10 +4314,9 @@ loop57:
 	VBROADCASTSS 12(DI), Z11
 	VFMADD231PS  Z11, Z8, Z6
 	VFMADD231PS  Z11, Z9, Z7
-	ADDQ         AX, DI
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z8
-	VMOVUPS      (R9)(R8*1), Z9
+	ADDQ         BX, DI
+	VMOVUPS      192(R9), Z8
+	VMOVUPS      192(R9)(R8*1), Z9
 	VBROADCASTSS (DI), Z10
 	VFMADD231PS  Z10, Z8, Z0
 	VFMADD231PS  Z10, Z9, Z1
@@ -4326,8 +4329,8 @@ loop57:
 	VBROADCASTSS 12(DI), Z11
 	VFMADD231PS  Z11, Z8, Z6
 	VFMADD231PS  Z11, Z9, Z7
-	ADDQ         AX, DI
-	ADDQ         BX, R9
+	ADDQ         BX, DI
+	ADDQ         $+256, R9
 	SUBQ         $+4, R10
 	JGE          loop57
 
@@ -4353,8 +4356,8 @@ loop59:
 	VBROADCASTSS 12(DI), Z11
 	VFMADD231PS  Z11, Z8, Z6
 	VFMADD231PS  Z11, Z9, Z7
-	ADDQ         AX, DI
-	ADDQ         BX, R9
+	ADDQ         BX, DI
+	ADDQ         $+64, R9
 	SUBQ         $+1, R10
 	JGE          loop59
 
@@ -4380,7 +4383,7 @@ done60:
 	MOVQ    DI, R9
 	VMOVUPS Z6, (R9)
 	VMOVUPS Z7, (R9)(R8*1)
-	MOVQ    bPanel+96(FP), DI
+	MOVQ    AX, DI
 	IMUL3Q  $+2, DI, DI
 	ADDQ    DI, CX
 	MOVQ    cPanel+72(FP), DI
@@ -4415,7 +4418,7 @@ loop61:
 	PREFETCHT1 448(DX)
 	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, R8
-	MOVQ       k+120(FP), R9
+	MOVQ       k+104(FP), R9
 	SUBQ       $+4, R9
 	JGE        loop63
 	JMP        done64
@@ -4431,9 +4434,8 @@ loop63:
 	VFMADD231PS  Z5, Z4, Z2
 	VBROADCASTSS 12(DI), Z6
 	VFMADD231PS  Z6, Z4, Z3
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z4
+	ADDQ         BX, DI
+	VMOVUPS      64(R8), Z4
 	VBROADCASTSS (DI), Z5
 	VFMADD231PS  Z5, Z4, Z0
 	VBROADCASTSS 4(DI), Z6
@@ -4442,9 +4444,8 @@ loop63:
 	VFMADD231PS  Z5, Z4, Z2
 	VBROADCASTSS 12(DI), Z6
 	VFMADD231PS  Z6, Z4, Z3
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z4
+	ADDQ         BX, DI
+	VMOVUPS      128(R8), Z4
 	VBROADCASTSS (DI), Z5
 	VFMADD231PS  Z5, Z4, Z0
 	VBROADCASTSS 4(DI), Z6
@@ -4453,9 +4454,8 @@ loop63:
 	VFMADD231PS  Z5, Z4, Z2
 	VBROADCASTSS 12(DI), Z6
 	VFMADD231PS  Z6, Z4, Z3
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z4
+	ADDQ         BX, DI
+	VMOVUPS      192(R8), Z4
 	VBROADCASTSS (DI), Z5
 	VFMADD231PS  Z5, Z4, Z0
 	VBROADCASTSS 4(DI), Z6
@@ -4464,8 +4464,8 @@ loop63:
 	VFMADD231PS  Z5, Z4, Z2
 	VBROADCASTSS 12(DI), Z6
 	VFMADD231PS  Z6, Z4, Z3
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	JGE          loop63
 
@@ -4486,8 +4486,8 @@ loop65:
 	VFMADD231PS  Z5, Z4, Z2
 	VBROADCASTSS 12(DI), Z6
 	VFMADD231PS  Z6, Z4, Z3
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+64, R8
 	SUBQ         $+1, R9
 	JGE          loop65
 
@@ -4501,7 +4501,7 @@ done66:
 	VMOVUPS Z2, (DI)
 	ADDQ    $+64, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    bPanel+96(FP), CX
+	ADDQ    AX, CX
 	ADDQ    cPanel+72(FP), DX
 	SUBQ    $+1, SI
 	JGE     loop61
@@ -4512,12 +4512,12 @@ done62:
 	RET
 
 skip54:
-	MOVQ rows+104(FP), CX
+	MOVQ rows+88(FP), CX
 	CMPQ CX, $0x00000005
 	JNE  skip67
 	MOVQ b_base+48(FP), CX
 	MOVQ c_base+0(FP), DX
-	MOVQ panels+112(FP), SI
+	MOVQ panels+96(FP), SI
 	SUBQ $+2, SI
 	JGE  loop68
 	JMP  done69
@@ -4572,9 +4572,9 @@ loop68:
 	PREFETCHT1 512(R8)(DI*1)
 	PREFETCHT1 576(R8)(DI*1)
 	MOVQ       a_base+24(FP), DI
-	MOVQ       bPanel+96(FP), R8
+	MOVQ       AX, R8
 	MOVQ       CX, R9
-	MOVQ       k+120(FP), R10
+	MOVQ       k+104(FP), R10
 	SUBQ       $+4, R10
 	JGE        loop70
 	JMP        done71
@@ -4598,10 +4598,9 @@ loop70:
 	VBROADCASTSS 16(DI), Z12
 	VFMADD231PS  Z12, Z10, Z8
 	VFMADD231PS  Z12, Z11, Z9
-	ADDQ         AX, DI
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z10
-	VMOVUPS      (R9)(R8*1), Z11
+	ADDQ         BX, DI
+	VMOVUPS      64(R9), Z10
+	VMOVUPS      64(R9)(R8*1), Z11
 	VBROADCASTSS (DI), Z12
 	VFMADD231PS  Z12, Z10, Z0
 	VFMADD231PS  Z12, Z11, Z1
@@ -4617,10 +4616,9 @@ loop70:
 	VBROADCASTSS 16(DI), Z12
 	VFMADD231PS  Z12, Z10, Z8
 	VFMADD231PS  Z12, Z11, Z9
-	ADDQ         AX, DI
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z10
-	VMOVUPS      (R9)(R8*1), Z11
+	ADDQ         BX, DI
+	VMOVUPS      128(R9), Z10
+	VMOVUPS      128(R9)(R8*1), Z11
 	VBROADCASTSS (DI), Z12
 	VFMADD231PS  Z12, Z10, Z0
 	VFMADD231PS  Z12, Z11, Z1
@@ -4636,10 +4634,9 @@ loop70:
 	VBROADCASTSS 16(DI), Z12
 	VFMADD231PS  Z12, Z10, Z8
 	VFMADD231PS  Z12, Z11, Z9
-	ADDQ         AX, DI
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z10
-	VMOVUPS      (R9)(R8*1), Z11
+	ADDQ         BX, DI
+	VMOVUPS      192(R9), Z10
+	VMOVUPS      192(R9)(R8*1), Z11
 	VBROADCASTSS (DI), Z12
 	VFMADD231PS  Z12, Z10, Z0
 	VFMADD231PS  Z12, Z11, Z1
@@ -4655,8 +4652,8 @@ loop70:
 	VBROADCASTSS 16(DI), Z12
 	VFMADD231PS  Z12, Z10, Z8
 	VFMADD231PS  Z12, Z11, Z9
-	ADDQ         AX, DI
-	ADDQ         BX, R9
+	ADDQ         BX, DI
+	ADDQ         $+256, R9
 	SUBQ         $+4, R10
 	JGE          loop70
 
@@ -4685,8 +4682,8 @@ loop72:
 	VBROADCASTSS 16(DI), Z12
 	VFMADD231PS  Z12, Z10, Z8
 	VFMADD231PS  Z12, Z11, Z9
-	ADDQ         AX, DI
-	ADDQ         BX, R9
+	ADDQ         BX, DI
+	ADDQ         $+64, R9
 	SUBQ         $+1, R10
 	JGE          loop72
 
@@ -4717,7 +4714,7 @@ done73:
 	MOVQ    DI, R9
 	VMOVUPS Z8, (R9)
 	VMOVUPS Z9, (R9)(R8*1)
-	MOVQ    bPanel+96(FP), DI
+	MOVQ    AX, DI
 	IMUL3Q  $+2, DI, DI
 	ADDQ    DI, CX
 	MOVQ    cPanel+72(FP), DI
@@ -4756,7 +4753,7 @@ loop74:
 	PREFETCHT1 576(DX)
 	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, R8
-	MOVQ       k+120(FP), R9
+	MOVQ       k+104(FP), R9
 	SUBQ       $+4, R9
 	JGE        loop76
 	JMP        done77
@@ -4774,9 +4771,8 @@ loop76:
 	VFMADD231PS  Z7, Z5, Z3
 	VBROADCASTSS 16(DI), Z6
 	VFMADD231PS  Z6, Z5, Z4
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z5
+	ADDQ         BX, DI
+	VMOVUPS      64(R8), Z5
 	VBROADCASTSS (DI), Z6
 	VFMADD231PS  Z6, Z5, Z0
 	VBROADCASTSS 4(DI), Z7
@@ -4787,9 +4783,8 @@ loop76:
 	VFMADD231PS  Z7, Z5, Z3
 	VBROADCASTSS 16(DI), Z6
 	VFMADD231PS  Z6, Z5, Z4
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z5
+	ADDQ         BX, DI
+	VMOVUPS      128(R8), Z5
 	VBROADCASTSS (DI), Z6
 	VFMADD231PS  Z6, Z5, Z0
 	VBROADCASTSS 4(DI), Z7
@@ -4800,9 +4795,8 @@ loop76:
 	VFMADD231PS  Z7, Z5, Z3
 	VBROADCASTSS 16(DI), Z6
 	VFMADD231PS  Z6, Z5, Z4
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z5
+	ADDQ         BX, DI
+	VMOVUPS      192(R8), Z5
 	VBROADCASTSS (DI), Z6
 	VFMADD231PS  Z6, Z5, Z0
 	VBROADCASTSS 4(DI), Z7
@@ -4813,8 +4807,8 @@ loop76:
 	VFMADD231PS  Z7, Z5, Z3
 	VBROADCASTSS 16(DI), Z6
 	VFMADD231PS  Z6, Z5, Z4
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	JGE          loop76
 
@@ -4837,8 +4831,8 @@ loop78:
 	VFMADD231PS  Z7, Z5, Z3
 	VBROADCASTSS 16(DI), Z6
 	VFMADD231PS  Z6, Z5, Z4
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+64, R8
 	SUBQ         $+1, R9
 	JGE          loop78
 
@@ -4854,7 +4848,7 @@ done79:
 	VMOVUPS Z3, (DI)
 	ADDQ    $+64, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    bPanel+96(FP), CX
+	ADDQ    AX, CX
 	ADDQ    cPanel+72(FP), DX
 	SUBQ    $+1, SI
 	JGE     loop74
@@ -4865,12 +4859,12 @@ done75:
 	RET
 
 skip67:
-	MOVQ rows+104(FP), CX
+	MOVQ rows+88(FP), CX
 	CMPQ CX, $0x00000006
 	JNE  skip80
 	MOVQ b_base+48(FP), CX
 	MOVQ c_base+0(FP), DX
-	MOVQ panels+112(FP), SI
+	MOVQ panels+96(FP), SI
 	SUBQ $+2, SI
 	JGE  loop81
 	JMP  done82
@@ -4934,9 +4928,9 @@ loop81:
 	PREFETCHT1 640(R8)(DI*1)
 	PREFETCHT1 704(R8)(DI*1)
 	MOVQ       a_base+24(FP), DI
-	MOVQ       bPanel+96(FP), R8
+	MOVQ       AX, R8
 	MOVQ       CX, R9
-	MOVQ       k+120(FP), R10
+	MOVQ       k+104(FP), R10
 	SUBQ       $+4, R10
 	JGE        loop83
 	JMP        done84
@@ -4963,10 +4957,9 @@ loop83:
 	VBROADCASTSS 20(DI), Z15
 	VFMADD231PS  Z15, Z12, Z10
 	VFMADD231PS  Z15, Z13, Z11
-	ADDQ         AX, DI
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z12
-	VMOVUPS      (R9)(R8*1), Z13
+	ADDQ         BX, DI
+	VMOVUPS      64(R9), Z12
+	VMOVUPS      64(R9)(R8*1), Z13
 	VBROADCASTSS (DI), Z14
 	VFMADD231PS  Z14, Z12, Z0
 	VFMADD231PS  Z14, Z13, Z1
@@ -4985,10 +4978,9 @@ loop83:
 	VBROADCASTSS 20(DI), Z15
 	VFMADD231PS  Z15, Z12, Z10
 	VFMADD231PS  Z15, Z13, Z11
-	ADDQ         AX, DI
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z12
-	VMOVUPS      (R9)(R8*1), Z13
+	ADDQ         BX, DI
+	VMOVUPS      128(R9), Z12
+	VMOVUPS      128(R9)(R8*1), Z13
 	VBROADCASTSS (DI), Z14
 	VFMADD231PS  Z14, Z12, Z0
 	VFMADD231PS  Z14, Z13, Z1
@@ -5007,10 +4999,9 @@ loop83:
 	VBROADCASTSS 20(DI), Z15
 	VFMADD231PS  Z15, Z12, Z10
 	VFMADD231PS  Z15, Z13, Z11
-	ADDQ         AX, DI
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z12
-	VMOVUPS      (R9)(R8*1), Z13
+	ADDQ         BX, DI
+	VMOVUPS      192(R9), Z12
+	VMOVUPS      192(R9)(R8*1), Z13
 	VBROADCASTSS (DI), Z14
 	VFMADD231PS  Z14, Z12, Z0
 	VFMADD231PS  Z14, Z13, Z1
@@ -5029,8 +5020,8 @@ loop83:
 	VBROADCASTSS 20(DI), Z15
 	VFMADD231PS  Z15, Z12, Z10
 	VFMADD231PS  Z15, Z13, Z11
-	ADDQ         AX, DI
-	ADDQ         BX, R9
+	ADDQ         BX, DI
+	ADDQ         $+256, R9
 	SUBQ         $+4, R10
 	JGE          loop83
 
@@ -5062,8 +5053,8 @@ loop85:
 	VBROADCASTSS 20(DI), Z15
 	VFMADD231PS  Z15, Z12, Z10
 	VFMADD231PS  Z15, Z13, Z11
-	ADDQ         AX, DI
-	ADDQ         BX, R9
+	ADDQ         BX, DI
+	ADDQ         $+64, R9
 	SUBQ         $+1, R10
 	JGE          loop85
 
@@ -5099,7 +5090,7 @@ done86:
 	MOVQ    DI, R9
 	VMOVUPS Z10, (R9)
 	VMOVUPS Z11, (R9)(R8*1)
-	MOVQ    bPanel+96(FP), DI
+	MOVQ    AX, DI
 	IMUL3Q  $+2, DI, DI
 	ADDQ    DI, CX
 	MOVQ    cPanel+72(FP), DI
@@ -5142,7 +5133,7 @@ loop87:
 	PREFETCHT1 704(DX)
 	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, R8
-	MOVQ       k+120(FP), R9
+	MOVQ       k+104(FP), R9
 	SUBQ       $+4, R9
 	JGE        loop89
 	JMP        done90
@@ -5162,9 +5153,8 @@ loop89:
 	VFMADD231PS  Z7, Z6, Z4
 	VBROADCASTSS 20(DI), Z8
 	VFMADD231PS  Z8, Z6, Z5
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z6
+	ADDQ         BX, DI
+	VMOVUPS      64(R8), Z6
 	VBROADCASTSS (DI), Z7
 	VFMADD231PS  Z7, Z6, Z0
 	VBROADCASTSS 4(DI), Z8
@@ -5177,9 +5167,8 @@ loop89:
 	VFMADD231PS  Z7, Z6, Z4
 	VBROADCASTSS 20(DI), Z8
 	VFMADD231PS  Z8, Z6, Z5
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z6
+	ADDQ         BX, DI
+	VMOVUPS      128(R8), Z6
 	VBROADCASTSS (DI), Z7
 	VFMADD231PS  Z7, Z6, Z0
 	VBROADCASTSS 4(DI), Z8
@@ -5192,9 +5181,8 @@ loop89:
 	VFMADD231PS  Z7, Z6, Z4
 	VBROADCASTSS 20(DI), Z8
 	VFMADD231PS  Z8, Z6, Z5
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z6
+	ADDQ         BX, DI
+	VMOVUPS      192(R8), Z6
 	VBROADCASTSS (DI), Z7
 	VFMADD231PS  Z7, Z6, Z0
 	VBROADCASTSS 4(DI), Z8
@@ -5207,8 +5195,8 @@ loop89:
 	VFMADD231PS  Z7, Z6, Z4
 	VBROADCASTSS 20(DI), Z8
 	VFMADD231PS  Z8, Z6, Z5
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	JGE          loop89
 
@@ -5233,8 +5221,8 @@ loop91:
 	VFMADD231PS  Z7, Z6, Z4
 	VBROADCASTSS 20(DI), Z8
 	VFMADD231PS  Z8, Z6, Z5
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+64, R8
 	SUBQ         $+1, R9
 	JGE          loop91
 
@@ -5252,7 +5240,7 @@ done92:
 	VMOVUPS Z4, (DI)
 	ADDQ    $+64, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    bPanel+96(FP), CX
+	ADDQ    AX, CX
 	ADDQ    cPanel+72(FP), DX
 	SUBQ    $+1, SI
 	JGE     loop87
@@ -5263,12 +5251,12 @@ done88:
 	RET
 
 skip80:
-	MOVQ rows+104(FP), CX
+	MOVQ rows+88(FP), CX
 	CMPQ CX, $0x00000007
 	JNE  skip93
 	MOVQ b_base+48(FP), CX
 	MOVQ c_base+0(FP), DX
-	MOVQ panels+112(FP), SI
+	MOVQ panels+96(FP), SI
 	SUBQ $+2, SI
 	JGE  loop94
 	JMP  done95
@@ -5341,9 +5329,9 @@ loop94:
 	PREFETCHT1 768(R8)(DI*1)
 	PREFETCHT1 832(R8)(DI*1)
 	MOVQ       a_base+24(FP), DI
-	MOVQ       bPanel+96(FP), R8
+	MOVQ       AX, R8
 	MOVQ       CX, R9
-	MOVQ       k+120(FP), R10
+	MOVQ       k+104(FP), R10
 	SUBQ       $+4, R10
 	JGE        loop96
 	JMP        done97
@@ -5373,10 +5361,9 @@ loop96:
 	VBROADCASTSS 24(DI), Z16
 	VFMADD231PS  Z16, Z14, Z12
 	VFMADD231PS  Z16, Z15, Z13
-	ADDQ         AX, DI
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z14
-	VMOVUPS      (R9)(R8*1), Z15
+	ADDQ         BX, DI
+	VMOVUPS      64(R9), Z14
+	VMOVUPS      64(R9)(R8*1), Z15
 	VBROADCASTSS (DI), Z16
 	VFMADD231PS  Z16, Z14, Z0
 	VFMADD231PS  Z16, Z15, Z1
@@ -5398,10 +5385,9 @@ loop96:
 	VBROADCASTSS 24(DI), Z16
 	VFMADD231PS  Z16, Z14, Z12
 	VFMADD231PS  Z16, Z15, Z13
-	ADDQ         AX, DI
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z14
-	VMOVUPS      (R9)(R8*1), Z15
+	ADDQ         BX, DI
+	VMOVUPS      128(R9), Z14
+	VMOVUPS      128(R9)(R8*1), Z15
 	VBROADCASTSS (DI), Z16
 	VFMADD231PS  Z16, Z14, Z0
 	VFMADD231PS  Z16, Z15, Z1
@@ -5423,10 +5409,9 @@ loop96:
 	VBROADCASTSS 24(DI), Z16
 	VFMADD231PS  Z16, Z14, Z12
 	VFMADD231PS  Z16, Z15, Z13
-	ADDQ         AX, DI
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Z14
-	VMOVUPS      (R9)(R8*1), Z15
+	ADDQ         BX, DI
+	VMOVUPS      192(R9), Z14
+	VMOVUPS      192(R9)(R8*1), Z15
 	VBROADCASTSS (DI), Z16
 	VFMADD231PS  Z16, Z14, Z0
 	VFMADD231PS  Z16, Z15, Z1
@@ -5448,8 +5433,8 @@ loop96:
 	VBROADCASTSS 24(DI), Z16
 	VFMADD231PS  Z16, Z14, Z12
 	VFMADD231PS  Z16, Z15, Z13
-	ADDQ         AX, DI
-	ADDQ         BX, R9
+	ADDQ         BX, DI
+	ADDQ         $+256, R9
 	SUBQ         $+4, R10
 	JGE          loop96
 
@@ -5484,8 +5469,8 @@ loop98:
 	VBROADCASTSS 24(DI), Z16
 	VFMADD231PS  Z16, Z14, Z12
 	VFMADD231PS  Z16, Z15, Z13
-	ADDQ         AX, DI
-	ADDQ         BX, R9
+	ADDQ         BX, DI
+	ADDQ         $+64, R9
 	SUBQ         $+1, R10
 	JGE          loop98
 
@@ -5526,7 +5511,7 @@ done99:
 	MOVQ    DI, R9
 	VMOVUPS Z12, (R9)
 	VMOVUPS Z13, (R9)(R8*1)
-	MOVQ    bPanel+96(FP), DI
+	MOVQ    AX, DI
 	IMUL3Q  $+2, DI, DI
 	ADDQ    DI, CX
 	MOVQ    cPanel+72(FP), DI
@@ -5573,7 +5558,7 @@ loop100:
 	PREFETCHT1 832(DX)
 	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, R8
-	MOVQ       k+120(FP), R9
+	MOVQ       k+104(FP), R9
 	SUBQ       $+4, R9
 	JGE        loop102
 	JMP        done103
@@ -5595,9 +5580,8 @@ loop102:
 	VFMADD231PS  Z9, Z7, Z5
 	VBROADCASTSS 24(DI), Z8
 	VFMADD231PS  Z8, Z7, Z6
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z7
+	ADDQ         BX, DI
+	VMOVUPS      64(R8), Z7
 	VBROADCASTSS (DI), Z8
 	VFMADD231PS  Z8, Z7, Z0
 	VBROADCASTSS 4(DI), Z9
@@ -5612,9 +5596,8 @@ loop102:
 	VFMADD231PS  Z9, Z7, Z5
 	VBROADCASTSS 24(DI), Z8
 	VFMADD231PS  Z8, Z7, Z6
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z7
+	ADDQ         BX, DI
+	VMOVUPS      128(R8), Z7
 	VBROADCASTSS (DI), Z8
 	VFMADD231PS  Z8, Z7, Z0
 	VBROADCASTSS 4(DI), Z9
@@ -5629,9 +5612,8 @@ loop102:
 	VFMADD231PS  Z9, Z7, Z5
 	VBROADCASTSS 24(DI), Z8
 	VFMADD231PS  Z8, Z7, Z6
-	ADDQ         AX, DI
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z7
+	ADDQ         BX, DI
+	VMOVUPS      192(R8), Z7
 	VBROADCASTSS (DI), Z8
 	VFMADD231PS  Z8, Z7, Z0
 	VBROADCASTSS 4(DI), Z9
@@ -5646,8 +5628,8 @@ loop102:
 	VFMADD231PS  Z9, Z7, Z5
 	VBROADCASTSS 24(DI), Z8
 	VFMADD231PS  Z8, Z7, Z6
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+256, R8
 	SUBQ         $+4, R9
 	JGE          loop102
 
@@ -5674,8 +5656,8 @@ loop104:
 	VFMADD231PS  Z9, Z7, Z5
 	VBROADCASTSS 24(DI), Z8
 	VFMADD231PS  Z8, Z7, Z6
-	ADDQ         AX, DI
-	ADDQ         BX, R8
+	ADDQ         BX, DI
+	ADDQ         $+64, R8
 	SUBQ         $+1, R9
 	JGE          loop104
 
@@ -5695,7 +5677,7 @@ done105:
 	VMOVUPS Z5, (DI)
 	ADDQ    $+64, DI
 	VMOVUPS Z6, (DI)
-	ADDQ    bPanel+96(FP), CX
+	ADDQ    AX, CX
 	ADDQ    cPanel+72(FP), DX
 	SUBQ    $+1, SI
 	JGE     loop100

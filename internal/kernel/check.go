@@ -22,10 +22,10 @@ const (
 
 var probes = []probe{
 	{"dense", true, func(s *set, f [5][]float32, _ []int32, rows, n int) {
-		s.dense(f[0], f[1], f[2], probeDim, probeK+1, probeK*panel, rows, probePanels, probeK, 64, (rows+n)%2 == 0)
+		s.dense(f[0], f[1], f[2], probeDim, probeK+1, probeK*panel, rows, probePanels, probeK, panel, 8, (rows+n)%2 == 0)
 	}},
 	{"outer", true, func(s *set, f [5][]float32, _ []int32, rows, _ int) {
-		s.outer(f[0], f[1], f[2], rows*panel, rows+1, panel, probeK*panel, rows, probePanels, probeK)
+		s.outer(f[0], f[1], f[2], rows*panel, rows+1, rows, probePanels, probeK)
 	}},
 	{"mix", true, func(s *set, f [5][]float32, idx []int32, rows, n int) {
 		s.mix(f[0], f[1], f[2], idx[:min(n, 3)], panel, probeDim, rows, probeDim, (rows+n)%2 == 0)

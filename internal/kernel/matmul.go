@@ -11,9 +11,10 @@ const (
 	blockRows   = 768      // rows that stream past one block of weights
 	forwardK    = 2048     // inner length of a block, for each product
 	inputK      = 256
-	weightK     = 192
-	stripCols   = 48 // columns of x that BackwardWeight copies at a time; three cache lines, so rows spread over all sets
-	edgeRows    = 96 // rows of a partial panel that are staged at a time
+	weightK     = 128
+	narrowCols  = 128 // BackwardWeight reads an x no wider than this in place
+	stripCols   = 48  // columns of x that BackwardWeight copies at a time; three cache lines, so rows spread over all sets
+	edgeRows    = 96  // rows of a partial panel that are staged at a time
 )
 
 // scratch is one task's working memory.
@@ -55,29 +56,30 @@ func (s *set) forwardBlock(y, x []float32, w Matrix, b block, add bool) {
 		rows := min(blockRows, b.r1-r)
 		for i := 0; i < w.In; i += forwardK {
 			k := min(forwardK, w.In-i)
-			width, ahead := b.c1-b.c0, 0
-			if rows > s.tileRows && width*k > blockFloats {
+			// A single row reads each weight once, in streams that the hardware follows well.
+			width := b.c1 - b.c0
+			if rows > 1 && width*k > blockFloats {
 				width = max(blockFloats/k/colUnit, 1) * colUnit
-				if k == w.In {
-					ahead = ceilDiv(4*4*panel, ceilDiv(rows, s.tileRows))
-				}
 			}
 			for o := b.c0; o < b.c1; o += width {
-				if o+width >= b.c1 {
-					ahead = 0
-				}
 				s.multiply(y[r*w.Out+o:], x[r*w.In+i:], w.Data[o*w.In+i*panel:],
-					w.Out, w.In, w.In*panel, rows, min(width, b.c1-o), k, ahead, add || i > 0)
+					w.Out, w.In, w.In*panel, rows, min(width, b.c1-o), k, add || i > 0, k == w.In && o+width < b.c1)
 			}
 		}
 	}
 }
 
-// multiply is dense for any number of columns. A last partial panel goes through scratch, where it can be whole.
-func (s *set) multiply(c, a, b []float32, ldc, lda, bPanel, rows, cols, k, ahead int, add bool) {
+// multiply is dense for any number of columns. A last partial panel goes through scratch, where it can be whole. With
+// more, as many panels again follow in b, and are fetched into cache along the way.
+func (s *set) multiply(c, a, b []float32, ldc, lda, bPanel, rows, cols, k int, add, more bool) {
 	whole, rest := cols/panel, cols%panel
+	var gap, creep int
+	if more {
+		// Three streams, gap floats apart, each move on by creep bytes for every 256 bytes of b that a strip reads.
+		gap, creep = whole*bPanel/3, ceilDiv(256, 3*ceilDiv(rows, s.tileRows))
+	}
 	if whole > 0 {
-		s.dense(c, a, b, ldc, lda, bPanel, rows, whole, k, ahead, add)
+		s.dense(c, a, b, ldc, lda, bPanel, rows, whole, k, gap, creep, add)
 	}
 	if rest == 0 {
 		return
@@ -89,7 +91,7 @@ func (s *set) multiply(c, a, b []float32, ldc, lda, bPanel, rows, cols, k, ahead
 			clear(tmp.edge[:n*panel])
 			s.copyRows(tmp.edge[:], edge, panel, ldc, n, rest)
 		}
-		s.dense(tmp.edge[:], a[r*lda:], b[whole*bPanel:], panel, lda, bPanel, n, 1, k, 0, add)
+		s.dense(tmp.edge[:], a[r*lda:], b[whole*bPanel:], panel, lda, bPanel, n, 1, k, 0, 0, add)
 		s.copyRows(edge, tmp.edge[:], ldc, panel, n, rest)
 	}
 	scratchPool.Put(tmp)
@@ -120,7 +122,7 @@ func (s *set) inputBlock(dx, dy []float32, w Matrix, b block, add bool) {
 				s.transposePanel(tmp.panels[j*panel:], w.Data[(o+j)*w.In+i*panel:], bPanel, cols)
 			}
 			s.multiply(dx[b.r0*w.In+i:], dy[b.r0*w.Out+o:], tmp.panels[:],
-				w.In, w.Out, bPanel, b.r1-b.r0, cols, k, 0, add || o > 0)
+				w.In, w.Out, bPanel, b.r1-b.r0, cols, k, add || o > 0, false)
 		}
 	}
 	scratchPool.Put(tmp)
@@ -154,23 +156,25 @@ func (s *set) backwardWeight(p *Pool, dw Matrix, dy, x []float32, rows int) {
 
 func (s *set) weightBlock(dw Matrix, dy, x []float32, rows int, b block) {
 	const width = blockFloats / weightK
+	depth := weightK
+	if dw.In <= narrowCols {
+		depth /= 2
+	}
 	tmp := scratchPool.Get().(*scratch)
-	for r := 0; r < rows; r += weightK {
-		k := min(weightK, rows-r)
-		for o := b.c0; o < b.c1; o += width {
-			cols := min(width, b.c1-o)
-			for j := 0; j < cols; j += panel {
-				dst, n := tmp.panels[j*k:][:k*panel], min(panel, cols-j)
-				if n < panel {
-					clear(dst)
-				}
-				s.copyRows(dst, dy[r*dw.Out+o+j:], panel, dw.Out, k, n)
+	for o := b.c0; o < b.c1; o += width {
+		cols := min(width, b.c1-o)
+		panels := ceilDiv(cols, panel)
+		for r := 0; r < rows; r += depth {
+			k := min(depth, rows-r)
+			s.packPanels(tmp.panels[:], dy[r*dw.Out+o:], dw.Out, k, cols)
+			if dw.In <= narrowCols {
+				s.outer(dw.Data[o*dw.In+b.r0*panel:], x[r*dw.In+b.r0:], tmp.panels[:], dw.In*panel, dw.In, b.r1-b.r0, panels, k)
+				continue
 			}
 			for i := b.r0; i < b.r1; i += stripCols {
 				n := min(stripCols, b.r1-i)
 				s.copyRows(tmp.strip[:], x[r*dw.In+i:], stripCols, dw.In, k, n)
-				s.outer(dw.Data[o*dw.In+i*panel:], tmp.strip[:], tmp.panels[:],
-					dw.In*panel, stripCols, panel, k*panel, n, ceilDiv(cols, panel), k)
+				s.outer(dw.Data[o*dw.In+i*panel:], tmp.strip[:], tmp.panels[:], dw.In*panel, stripCols, n, panels, k)
 			}
 		}
 	}
@@ -181,5 +185,16 @@ func (s *set) weightBlock(dw Matrix, dy, x []float32, rows int, b block) {
 		for i := b.r0; i < b.r1; i++ {
 			clear(last[i*panel+used : (i+1)*panel])
 		}
+	}
+}
+
+// packPanels copies a rows×cols block into consecutive panels; a last partial one is padded with zeros.
+func (s *set) packPanels(dst, src []float32, ld, rows, cols int) {
+	for j := 0; j < cols; j += panel {
+		dst, n := dst[j*rows:][:rows*panel], min(panel, cols-j)
+		if n < panel {
+			clear(dst)
+		}
+		s.copyRows(dst, src[j:], panel, ld, rows, n)
 	}
 }

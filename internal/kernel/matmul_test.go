@@ -52,7 +52,7 @@ func TestProductsAreOneChain(t *testing.T) {
 		// Rows, outputs and inputs; the fixed shapes cross each block size.
 		shapes := [][3]int{
 			{0, 5, 3}, {1, 1, 1}, {blockRows + 5, 35, 19}, {10, 50, forwardK + 9}, {13, 700, 210}, {1, 600, 300},
-			{weightK + 30, 40, 150}, {200, 64, 64},
+			{weightK + 30, 40, narrowCols + 22}, {200, 64, 64},
 		}
 		for rows := range 20 {
 			shapes = append(shapes, [3]int{rows + 1, t.between(1, 130), t.between(1, 130)})

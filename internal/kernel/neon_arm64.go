@@ -32,10 +32,10 @@ var neonSet = set{
 }
 
 //go:noescape
-func denseNEON(c, a, b []float32, ldc, lda, bPanel, rows, panels, k, ahead int, add bool)
+func denseNEON(c, a, b []float32, ldc, lda, bPanel, rows, panels, k, gap, creep int, add bool)
 
 //go:noescape
-func outerNEON(c, a, b []float32, cPanel, lda, ldb, bPanel, rows, panels, k int)
+func outerNEON(c, a, b []float32, cPanel, lda, rows, panels, k int)
 
 //go:noescape
 func transposeNEON(dst, src []float32, dstPanel, blocks int)

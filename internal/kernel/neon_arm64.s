@@ -4,8 +4,8 @@
 
 #include "textflag.h"
 
-// func denseNEON(c []float32, a []float32, b []float32, ldc int, lda int, bPanel int, rows int, panels int, k int, ahead int, add bool)
-TEXT ·denseNEON(SB), NOSPLIT, $0-129
+// func denseNEON(c []float32, a []float32, b []float32, ldc int, lda int, bPanel int, rows int, panels int, k int, gap int, creep int, add bool)
+TEXT ·denseNEON(SB), NOSPLIT, $0-137
 	MOVD ldc+72(FP), R0
 	LSL $2, R0
 	MOVD R0, ldc+72(FP)
@@ -14,31 +14,27 @@ TEXT ·denseNEON(SB), NOSPLIT, $0-129
 	MOVD R0, bPanel+88(FP)
 	MOVD lda+80(FP), R0
 	LSL $2, R0
-	MOVD $0, R1
-	MOVD ahead+120(FP), R2
-	CMP $0, R2
-	BEQ skip1
-	MOVD panels+104(FP), R1
-	MOVD bPanel+88(FP), R17
-	MUL R17, R1
+	MOVD gap+120(FP), R1
+	LSL $2, R1
+	MOVD b_base+48(FP), R2
+	MOVD R1, R3
+	MOVD $3, R17
+	MUL R17, R3
+	ADD R3, R2
 
-skip1:
-	MOVD b_base+48(FP), R17
-	ADD R17, R1
-
-strip2:
+strip1:
 	MOVD rows+96(FP), R3
 	CMP $6, R3
-	BLT skip3
+	BLT skip2
 	MOVD b_base+48(FP), R3
 	MOVD c_base+0(FP), R4
 	MOVD panels+104(FP), R5
 	SUBS $1, R5
-	BGE loop4
-	B done5
+	BGE loop3
+	B done4
 	PCALIGN $16
 
-loop4:
+loop3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -63,9 +59,9 @@ loop4:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVBU add+128(FP), R6
+	MOVBU add+136(FP), R6
 	CMP $0, R6
-	BEQ skip6
+	BEQ skip5
 	MOVD R4, R6
 	FMOVQ 0(R6), F0
 	FMOVQ 16(R6), F1
@@ -102,7 +98,7 @@ loop4:
 	FMOVQ 32(R6), F22
 	FMOVQ 48(R6), F23
 
-skip6:
+skip5:
 	MOVD a_base+24(FP), R6
 	MOVD R6, R7
 	ADD R0, R7
@@ -117,11 +113,11 @@ skip6:
 	MOVD R3, R12
 	MOVD k+112(FP), R13
 	SUBS $4, R13
-	BGE loop7
-	B done8
+	BGE loop6
+	B done7
 	PCALIGN $16
 
-loop7:
+loop6:
 	FMOVQ 0(R12), F24
 	FMOVQ 16(R12), F25
 	FMOVQ 32(R12), F26
@@ -156,9 +152,13 @@ loop7:
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	PRFM 0(R1), PLDL2KEEP
-	PRFM 64(R1), PLDL2KEEP
-	ADD R2, R1
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
 	FMOVQ 64(R12), F24
 	FMOVQ 80(R12), F25
 	FMOVQ 96(R12), F26
@@ -269,16 +269,16 @@ loop7:
 	ADD $16, R11
 	ADD $256, R12
 	SUBS $4, R13
-	BGE loop7
+	BGE loop6
 
-done8:
+done7:
 	ADD $4, R13
 	SUBS $1, R13
-	BGE loop9
-	B done10
+	BGE loop8
+	B done9
 	PCALIGN $16
 
-loop9:
+loop8:
 	FMOVQ 0(R12), F24
 	FMOVQ 16(R12), F25
 	FMOVQ 32(R12), F26
@@ -321,9 +321,9 @@ loop9:
 	ADD $4, R11
 	ADD $64, R12
 	SUBS $1, R13
-	BGE loop9
+	BGE loop8
 
-done10:
+done9:
 	ADD $1, R13
 	MOVD R4, R6
 	FMOVQ F0, 0(R6)
@@ -364,9 +364,9 @@ done10:
 	ADD R17, R3
 	ADD $64, R4
 	SUBS $1, R5
-	BGE loop4
+	BGE loop3
 
-done5:
+done4:
 	ADD $1, R5
 	MOVD R0, R3
 	MOVD $6, R17
@@ -383,21 +383,21 @@ done5:
 	MOVD rows+96(FP), R3
 	ADD $-6, R3
 	MOVD R3, rows+96(FP)
-	B strip2
+	B strip1
 
-skip3:
+skip2:
 	MOVD rows+96(FP), R3
 	CMP $1, R3
-	BNE skip11
+	BNE skip10
 	MOVD b_base+48(FP), R3
 	MOVD c_base+0(FP), R4
 	MOVD panels+104(FP), R5
 	SUBS $4, R5
-	BGE loop12
-	B done13
+	BGE loop11
+	B done12
 	PCALIGN $16
 
-loop12:
+loop11:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -414,9 +414,9 @@ loop12:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVBU add+128(FP), R6
+	MOVBU add+136(FP), R6
 	CMP $0, R6
-	BEQ skip14
+	BEQ skip13
 	MOVD R4, R6
 	FMOVQ 0(R6), F0
 	FMOVQ 16(R6), F1
@@ -435,7 +435,7 @@ loop12:
 	FMOVQ 224(R6), F14
 	FMOVQ 240(R6), F15
 
-skip14:
+skip13:
 	MOVD a_base+24(FP), R6
 	MOVD bPanel+88(FP), R7
 	MOVD R3, R8
@@ -447,11 +447,11 @@ skip14:
 	ADD R7, R11
 	MOVD k+112(FP), R12
 	SUBS $4, R12
-	BGE loop15
-	B done16
+	BGE loop14
+	B done15
 	PCALIGN $16
 
-loop15:
+loop14:
 	FMOVS 0(R6), F16
 	FMOVQ 0(R8), F17
 	WORD $0x4f901220 // fmla v0.4s, v17.4s, v16.s[0]
@@ -485,9 +485,13 @@ loop15:
 	WORD $0x4f90122e // fmla v14.4s, v17.4s, v16.s[0]
 	FMOVQ 48(R11), F17
 	WORD $0x4f90122f // fmla v15.4s, v17.4s, v16.s[0]
-	PRFM 0(R1), PLDL2KEEP
-	PRFM 64(R1), PLDL2KEEP
-	ADD R2, R1
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
 	FMOVS 4(R6), F16
 	FMOVQ 64(R8), F17
 	WORD $0x4f901220 // fmla v0.4s, v17.4s, v16.s[0]
@@ -521,9 +525,13 @@ loop15:
 	WORD $0x4f90122e // fmla v14.4s, v17.4s, v16.s[0]
 	FMOVQ 112(R11), F17
 	WORD $0x4f90122f // fmla v15.4s, v17.4s, v16.s[0]
-	PRFM 0(R1), PLDL2KEEP
-	PRFM 64(R1), PLDL2KEEP
-	ADD R2, R1
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
 	FMOVS 8(R6), F16
 	FMOVQ 128(R8), F17
 	WORD $0x4f901220 // fmla v0.4s, v17.4s, v16.s[0]
@@ -557,9 +565,13 @@ loop15:
 	WORD $0x4f90122e // fmla v14.4s, v17.4s, v16.s[0]
 	FMOVQ 176(R11), F17
 	WORD $0x4f90122f // fmla v15.4s, v17.4s, v16.s[0]
-	PRFM 0(R1), PLDL2KEEP
-	PRFM 64(R1), PLDL2KEEP
-	ADD R2, R1
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
 	FMOVS 12(R6), F16
 	FMOVQ 192(R8), F17
 	WORD $0x4f901220 // fmla v0.4s, v17.4s, v16.s[0]
@@ -593,25 +605,29 @@ loop15:
 	WORD $0x4f90122e // fmla v14.4s, v17.4s, v16.s[0]
 	FMOVQ 240(R11), F17
 	WORD $0x4f90122f // fmla v15.4s, v17.4s, v16.s[0]
-	PRFM 0(R1), PLDL2KEEP
-	PRFM 64(R1), PLDL2KEEP
-	ADD R2, R1
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
 	ADD $16, R6
 	ADD $256, R8
 	ADD $256, R9
 	ADD $256, R10
 	ADD $256, R11
 	SUBS $4, R12
-	BGE loop15
+	BGE loop14
 
-done16:
+done15:
 	ADD $4, R12
 	SUBS $1, R12
-	BGE loop17
-	B done18
+	BGE loop16
+	B done17
 	PCALIGN $16
 
-loop17:
+loop16:
 	FMOVS 0(R6), F16
 	FMOVQ 0(R8), F17
 	WORD $0x4f901220 // fmla v0.4s, v17.4s, v16.s[0]
@@ -651,9 +667,9 @@ loop17:
 	ADD $64, R10
 	ADD $64, R11
 	SUBS $1, R12
-	BGE loop17
+	BGE loop16
 
-done18:
+done17:
 	ADD $1, R12
 	MOVD R4, R6
 	FMOVQ F0, 0(R6)
@@ -678,16 +694,16 @@ done18:
 	ADD R6, R3
 	ADD $256, R4
 	SUBS $4, R5
-	BGE loop12
+	BGE loop11
 
-done13:
+done12:
 	ADD $4, R5
 	SUBS $2, R5
-	BGE loop19
-	B done20
+	BGE loop18
+	B done19
 	PCALIGN $16
 
-loop19:
+loop18:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -696,9 +712,9 @@ loop19:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVBU add+128(FP), R6
+	MOVBU add+136(FP), R6
 	CMP $0, R6
-	BEQ skip21
+	BEQ skip20
 	MOVD R4, R6
 	FMOVQ 0(R6), F0
 	FMOVQ 16(R6), F1
@@ -709,7 +725,7 @@ loop19:
 	FMOVQ 96(R6), F6
 	FMOVQ 112(R6), F7
 
-skip21:
+skip20:
 	MOVD a_base+24(FP), R6
 	MOVD bPanel+88(FP), R7
 	MOVD R3, R8
@@ -717,11 +733,11 @@ skip21:
 	ADD R7, R9
 	MOVD k+112(FP), R10
 	SUBS $4, R10
-	BGE loop22
-	B done23
+	BGE loop21
+	B done22
 	PCALIGN $16
 
-loop22:
+loop21:
 	FMOVS 0(R6), F8
 	FMOVQ 0(R8), F9
 	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
@@ -739,9 +755,13 @@ loop22:
 	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
 	FMOVQ 48(R9), F9
 	WORD $0x4f881127 // fmla v7.4s, v9.4s, v8.s[0]
-	PRFM 0(R1), PLDL2KEEP
-	PRFM 64(R1), PLDL2KEEP
-	ADD R2, R1
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
 	FMOVS 4(R6), F8
 	FMOVQ 64(R8), F9
 	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
@@ -759,9 +779,13 @@ loop22:
 	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
 	FMOVQ 112(R9), F9
 	WORD $0x4f881127 // fmla v7.4s, v9.4s, v8.s[0]
-	PRFM 0(R1), PLDL2KEEP
-	PRFM 64(R1), PLDL2KEEP
-	ADD R2, R1
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
 	FMOVS 8(R6), F8
 	FMOVQ 128(R8), F9
 	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
@@ -800,16 +824,16 @@ loop22:
 	ADD $256, R8
 	ADD $256, R9
 	SUBS $4, R10
-	BGE loop22
+	BGE loop21
 
-done23:
+done22:
 	ADD $4, R10
 	SUBS $1, R10
-	BGE loop24
-	B done25
+	BGE loop23
+	B done24
 	PCALIGN $16
 
-loop24:
+loop23:
 	FMOVS 0(R6), F8
 	FMOVQ 0(R8), F9
 	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
@@ -831,9 +855,9 @@ loop24:
 	ADD $64, R8
 	ADD $64, R9
 	SUBS $1, R10
-	BGE loop24
+	BGE loop23
 
-done25:
+done24:
 	ADD $1, R10
 	MOVD R4, R6
 	FMOVQ F0, 0(R6)
@@ -850,39 +874,39 @@ done25:
 	ADD R6, R3
 	ADD $128, R4
 	SUBS $2, R5
-	BGE loop19
+	BGE loop18
 
-done20:
+done19:
 	ADD $2, R5
 	SUBS $1, R5
-	BGE loop26
-	B done27
+	BGE loop25
+	B done26
 	PCALIGN $16
 
-loop26:
+loop25:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVBU add+128(FP), R6
+	MOVBU add+136(FP), R6
 	CMP $0, R6
-	BEQ skip28
+	BEQ skip27
 	MOVD R4, R6
 	FMOVQ 0(R6), F0
 	FMOVQ 16(R6), F1
 	FMOVQ 32(R6), F2
 	FMOVQ 48(R6), F3
 
-skip28:
+skip27:
 	MOVD a_base+24(FP), R6
 	MOVD R3, R7
 	MOVD k+112(FP), R8
 	SUBS $4, R8
-	BGE loop29
-	B done30
+	BGE loop28
+	B done29
 	PCALIGN $16
 
-loop29:
+loop28:
 	FMOVS 0(R6), F4
 	FMOVQ 0(R7), F5
 	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
@@ -892,9 +916,13 @@ loop29:
 	WORD $0x4f8410a2 // fmla v2.4s, v5.4s, v4.s[0]
 	FMOVQ 48(R7), F5
 	WORD $0x4f8410a3 // fmla v3.4s, v5.4s, v4.s[0]
-	PRFM 0(R1), PLDL2KEEP
-	PRFM 64(R1), PLDL2KEEP
-	ADD R2, R1
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
 	FMOVS 4(R6), F4
 	FMOVQ 64(R7), F5
 	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
@@ -925,16 +953,16 @@ loop29:
 	ADD $16, R6
 	ADD $256, R7
 	SUBS $4, R8
-	BGE loop29
+	BGE loop28
 
-done30:
+done29:
 	ADD $4, R8
 	SUBS $1, R8
-	BGE loop31
-	B done32
+	BGE loop30
+	B done31
 	PCALIGN $16
 
-loop31:
+loop30:
 	FMOVS 0(R6), F4
 	FMOVQ 0(R7), F5
 	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
@@ -947,9 +975,9 @@ loop31:
 	ADD $4, R6
 	ADD $64, R7
 	SUBS $1, R8
-	BGE loop31
+	BGE loop30
 
-done32:
+done31:
 	ADD $1, R8
 	MOVD R4, R6
 	FMOVQ F0, 0(R6)
@@ -960,25 +988,25 @@ done32:
 	ADD R17, R3
 	ADD $64, R4
 	SUBS $1, R5
-	BGE loop26
+	BGE loop25
 
-done27:
+done26:
 	ADD $1, R5
 	RET
 
-skip11:
+skip10:
 	MOVD rows+96(FP), R3
 	CMP $2, R3
-	BNE skip33
+	BNE skip32
 	MOVD b_base+48(FP), R3
 	MOVD c_base+0(FP), R4
 	MOVD panels+104(FP), R5
 	SUBS $2, R5
-	BGE loop34
-	B done35
+	BGE loop33
+	B done34
 	PCALIGN $16
 
-loop34:
+loop33:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -995,9 +1023,9 @@ loop34:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVBU add+128(FP), R6
+	MOVBU add+136(FP), R6
 	CMP $0, R6
-	BEQ skip36
+	BEQ skip35
 	MOVD R4, R6
 	FMOVQ 0(R6), F0
 	FMOVQ 16(R6), F1
@@ -1018,7 +1046,7 @@ loop34:
 	FMOVQ 96(R6), F14
 	FMOVQ 112(R6), F15
 
-skip36:
+skip35:
 	MOVD a_base+24(FP), R6
 	MOVD R6, R7
 	ADD R0, R7
@@ -1028,11 +1056,11 @@ skip36:
 	ADD R8, R10
 	MOVD k+112(FP), R11
 	SUBS $4, R11
-	BGE loop37
-	B done38
+	BGE loop36
+	B done37
 	PCALIGN $16
 
-loop37:
+loop36:
 	FMOVS 0(R6), F16
 	FMOVS 0(R7), F17
 	FMOVQ 0(R9), F18
@@ -1059,9 +1087,13 @@ loop37:
 	FMOVQ 48(R10), F18
 	WORD $0x4f901247 // fmla v7.4s, v18.4s, v16.s[0]
 	WORD $0x4f91124f // fmla v15.4s, v18.4s, v17.s[0]
-	PRFM 0(R1), PLDL2KEEP
-	PRFM 64(R1), PLDL2KEEP
-	ADD R2, R1
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
 	FMOVS 4(R6), F16
 	FMOVS 4(R7), F17
 	FMOVQ 64(R9), F18
@@ -1088,9 +1120,13 @@ loop37:
 	FMOVQ 112(R10), F18
 	WORD $0x4f901247 // fmla v7.4s, v18.4s, v16.s[0]
 	WORD $0x4f91124f // fmla v15.4s, v18.4s, v17.s[0]
-	PRFM 0(R1), PLDL2KEEP
-	PRFM 64(R1), PLDL2KEEP
-	ADD R2, R1
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
 	FMOVS 8(R6), F16
 	FMOVS 8(R7), F17
 	FMOVQ 128(R9), F18
@@ -1148,16 +1184,16 @@ loop37:
 	ADD $256, R9
 	ADD $256, R10
 	SUBS $4, R11
-	BGE loop37
+	BGE loop36
 
-done38:
+done37:
 	ADD $4, R11
 	SUBS $1, R11
-	BGE loop39
-	B done40
+	BGE loop38
+	B done39
 	PCALIGN $16
 
-loop39:
+loop38:
 	FMOVS 0(R6), F16
 	FMOVS 0(R7), F17
 	FMOVQ 0(R9), F18
@@ -1189,9 +1225,9 @@ loop39:
 	ADD $64, R9
 	ADD $64, R10
 	SUBS $1, R11
-	BGE loop39
+	BGE loop38
 
-done40:
+done39:
 	ADD $1, R11
 	MOVD R4, R6
 	FMOVQ F0, 0(R6)
@@ -1218,16 +1254,16 @@ done40:
 	ADD R6, R3
 	ADD $128, R4
 	SUBS $2, R5
-	BGE loop34
+	BGE loop33
 
-done35:
+done34:
 	ADD $2, R5
 	SUBS $1, R5
-	BGE loop41
-	B done42
+	BGE loop40
+	B done41
 	PCALIGN $16
 
-loop41:
+loop40:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1236,9 +1272,9 @@ loop41:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVBU add+128(FP), R6
+	MOVBU add+136(FP), R6
 	CMP $0, R6
-	BEQ skip43
+	BEQ skip42
 	MOVD R4, R6
 	FMOVQ 0(R6), F0
 	FMOVQ 16(R6), F1
@@ -1251,18 +1287,18 @@ loop41:
 	FMOVQ 32(R6), F6
 	FMOVQ 48(R6), F7
 
-skip43:
+skip42:
 	MOVD a_base+24(FP), R6
 	MOVD R6, R7
 	ADD R0, R7
 	MOVD R3, R8
 	MOVD k+112(FP), R9
 	SUBS $4, R9
-	BGE loop44
-	B done45
+	BGE loop43
+	B done44
 	PCALIGN $16
 
-loop44:
+loop43:
 	FMOVS 0(R6), F8
 	FMOVS 0(R7), F9
 	FMOVQ 0(R8), F10
@@ -1277,9 +1313,13 @@ loop44:
 	FMOVQ 48(R8), F10
 	WORD $0x4f881143 // fmla v3.4s, v10.4s, v8.s[0]
 	WORD $0x4f891147 // fmla v7.4s, v10.4s, v9.s[0]
-	PRFM 0(R1), PLDL2KEEP
-	PRFM 64(R1), PLDL2KEEP
-	ADD R2, R1
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
 	FMOVS 4(R6), F8
 	FMOVS 4(R7), F9
 	FMOVQ 64(R8), F10
@@ -1326,16 +1366,16 @@ loop44:
 	ADD $16, R7
 	ADD $256, R8
 	SUBS $4, R9
-	BGE loop44
+	BGE loop43
 
-done45:
+done44:
 	ADD $4, R9
 	SUBS $1, R9
-	BGE loop46
-	B done47
+	BGE loop45
+	B done46
 	PCALIGN $16
 
-loop46:
+loop45:
 	FMOVS 0(R6), F8
 	FMOVS 0(R7), F9
 	FMOVQ 0(R8), F10
@@ -1354,9 +1394,9 @@ loop46:
 	ADD $4, R7
 	ADD $64, R8
 	SUBS $1, R9
-	BGE loop46
+	BGE loop45
 
-done47:
+done46:
 	ADD $1, R9
 	MOVD R4, R6
 	FMOVQ F0, 0(R6)
@@ -1373,25 +1413,25 @@ done47:
 	ADD R17, R3
 	ADD $64, R4
 	SUBS $1, R5
-	BGE loop41
+	BGE loop40
 
-done42:
+done41:
 	ADD $1, R5
 	RET
 
-skip33:
+skip32:
 	MOVD rows+96(FP), R3
 	CMP $3, R3
-	BNE skip48
+	BNE skip47
 	MOVD b_base+48(FP), R3
 	MOVD c_base+0(FP), R4
 	MOVD panels+104(FP), R5
 	SUBS $2, R5
-	BGE loop49
-	B done50
+	BGE loop48
+	B done49
 	PCALIGN $16
 
-loop49:
+loop48:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1416,9 +1456,9 @@ loop49:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVBU add+128(FP), R6
+	MOVBU add+136(FP), R6
 	CMP $0, R6
-	BEQ skip51
+	BEQ skip50
 	MOVD R4, R6
 	FMOVQ 0(R6), F0
 	FMOVQ 16(R6), F1
@@ -1449,7 +1489,7 @@ loop49:
 	FMOVQ 96(R6), F22
 	FMOVQ 112(R6), F23
 
-skip51:
+skip50:
 	MOVD a_base+24(FP), R6
 	MOVD R6, R7
 	ADD R0, R7
@@ -1461,11 +1501,11 @@ skip51:
 	ADD R9, R11
 	MOVD k+112(FP), R12
 	SUBS $4, R12
-	BGE loop52
-	B done53
+	BGE loop51
+	B done52
 	PCALIGN $16
 
-loop52:
+loop51:
 	FMOVS 0(R6), F24
 	FMOVS 0(R7), F25
 	FMOVS 0(R8), F26
@@ -1501,9 +1541,13 @@ loop52:
 	WORD $0x4f981367 // fmla v7.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136f // fmla v15.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1377 // fmla v23.4s, v27.4s, v26.s[0]
-	PRFM 0(R1), PLDL2KEEP
-	PRFM 64(R1), PLDL2KEEP
-	ADD R2, R1
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
 	FMOVS 4(R6), F24
 	FMOVS 4(R7), F25
 	FMOVS 4(R8), F26
@@ -1539,9 +1583,13 @@ loop52:
 	WORD $0x4f981367 // fmla v7.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136f // fmla v15.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1377 // fmla v23.4s, v27.4s, v26.s[0]
-	PRFM 0(R1), PLDL2KEEP
-	PRFM 64(R1), PLDL2KEEP
-	ADD R2, R1
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
 	FMOVS 8(R6), F24
 	FMOVS 8(R7), F25
 	FMOVS 8(R8), F26
@@ -1618,16 +1666,16 @@ loop52:
 	ADD $256, R10
 	ADD $256, R11
 	SUBS $4, R12
-	BGE loop52
+	BGE loop51
 
-done53:
+done52:
 	ADD $4, R12
 	SUBS $1, R12
-	BGE loop54
-	B done55
+	BGE loop53
+	B done54
 	PCALIGN $16
 
-loop54:
+loop53:
 	FMOVS 0(R6), F24
 	FMOVS 0(R7), F25
 	FMOVS 0(R8), F26
@@ -1669,9 +1717,9 @@ loop54:
 	ADD $64, R10
 	ADD $64, R11
 	SUBS $1, R12
-	BGE loop54
+	BGE loop53
 
-done55:
+done54:
 	ADD $1, R12
 	MOVD R4, R6
 	FMOVQ F0, 0(R6)
@@ -1708,16 +1756,16 @@ done55:
 	ADD R6, R3
 	ADD $128, R4
 	SUBS $2, R5
-	BGE loop49
+	BGE loop48
 
-done50:
+done49:
 	ADD $2, R5
 	SUBS $1, R5
-	BGE loop56
-	B done57
+	BGE loop55
+	B done56
 	PCALIGN $16
 
-loop56:
+loop55:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1730,9 +1778,9 @@ loop56:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVBU add+128(FP), R6
+	MOVBU add+136(FP), R6
 	CMP $0, R6
-	BEQ skip58
+	BEQ skip57
 	MOVD R4, R6
 	FMOVQ 0(R6), F0
 	FMOVQ 16(R6), F1
@@ -1751,7 +1799,7 @@ loop56:
 	FMOVQ 32(R6), F10
 	FMOVQ 48(R6), F11
 
-skip58:
+skip57:
 	MOVD a_base+24(FP), R6
 	MOVD R6, R7
 	ADD R0, R7
@@ -1760,11 +1808,11 @@ skip58:
 	MOVD R3, R9
 	MOVD k+112(FP), R10
 	SUBS $4, R10
-	BGE loop59
-	B done60
+	BGE loop58
+	B done59
 	PCALIGN $16
 
-loop59:
+loop58:
 	FMOVS 0(R6), F12
 	FMOVS 0(R7), F13
 	FMOVS 0(R8), F14
@@ -1784,9 +1832,13 @@ loop59:
 	WORD $0x4f8c11e3 // fmla v3.4s, v15.4s, v12.s[0]
 	WORD $0x4f8d11e7 // fmla v7.4s, v15.4s, v13.s[0]
 	WORD $0x4f8e11eb // fmla v11.4s, v15.4s, v14.s[0]
-	PRFM 0(R1), PLDL2KEEP
-	PRFM 64(R1), PLDL2KEEP
-	ADD R2, R1
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
 	FMOVS 4(R6), F12
 	FMOVS 4(R7), F13
 	FMOVS 4(R8), F14
@@ -1849,16 +1901,16 @@ loop59:
 	ADD $16, R8
 	ADD $256, R9
 	SUBS $4, R10
-	BGE loop59
+	BGE loop58
 
-done60:
+done59:
 	ADD $4, R10
 	SUBS $1, R10
-	BGE loop61
-	B done62
+	BGE loop60
+	B done61
 	PCALIGN $16
 
-loop61:
+loop60:
 	FMOVS 0(R6), F12
 	FMOVS 0(R7), F13
 	FMOVS 0(R8), F14
@@ -1883,9 +1935,9 @@ loop61:
 	ADD $4, R8
 	ADD $64, R9
 	SUBS $1, R10
-	BGE loop61
+	BGE loop60
 
-done62:
+done61:
 	ADD $1, R10
 	MOVD R4, R6
 	FMOVQ F0, 0(R6)
@@ -1908,25 +1960,25 @@ done62:
 	ADD R17, R3
 	ADD $64, R4
 	SUBS $1, R5
-	BGE loop56
+	BGE loop55
 
-done57:
+done56:
 	ADD $1, R5
 	RET
 
-skip48:
+skip47:
 	MOVD rows+96(FP), R3
 	CMP $4, R3
-	BNE skip63
+	BNE skip62
 	MOVD b_base+48(FP), R3
 	MOVD c_base+0(FP), R4
 	MOVD panels+104(FP), R5
 	SUBS $1, R5
-	BGE loop64
-	B done65
+	BGE loop63
+	B done64
 	PCALIGN $16
 
-loop64:
+loop63:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1943,9 +1995,9 @@ loop64:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVBU add+128(FP), R6
+	MOVBU add+136(FP), R6
 	CMP $0, R6
-	BEQ skip66
+	BEQ skip65
 	MOVD R4, R6
 	FMOVQ 0(R6), F0
 	FMOVQ 16(R6), F1
@@ -1970,7 +2022,7 @@ loop64:
 	FMOVQ 32(R6), F14
 	FMOVQ 48(R6), F15
 
-skip66:
+skip65:
 	MOVD a_base+24(FP), R6
 	MOVD R6, R7
 	ADD R0, R7
@@ -1981,11 +2033,11 @@ skip66:
 	MOVD R3, R10
 	MOVD k+112(FP), R11
 	SUBS $4, R11
-	BGE loop67
-	B done68
+	BGE loop66
+	B done67
 	PCALIGN $16
 
-loop67:
+loop66:
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
 	FMOVQ 32(R10), F18
@@ -2010,9 +2062,13 @@ loop67:
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	PRFM 0(R1), PLDL2KEEP
-	PRFM 64(R1), PLDL2KEEP
-	ADD R2, R1
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
 	FMOVQ 64(R10), F16
 	FMOVQ 80(R10), F17
 	FMOVQ 96(R10), F18
@@ -2091,16 +2147,16 @@ loop67:
 	ADD $16, R9
 	ADD $256, R10
 	SUBS $4, R11
-	BGE loop67
+	BGE loop66
 
-done68:
+done67:
 	ADD $4, R11
 	SUBS $1, R11
-	BGE loop69
-	B done70
+	BGE loop68
+	B done69
 	PCALIGN $16
 
-loop69:
+loop68:
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
 	FMOVQ 32(R10), F18
@@ -2131,9 +2187,9 @@ loop69:
 	ADD $4, R9
 	ADD $64, R10
 	SUBS $1, R11
-	BGE loop69
+	BGE loop68
 
-done70:
+done69:
 	ADD $1, R11
 	MOVD R4, R6
 	FMOVQ F0, 0(R6)
@@ -2162,25 +2218,25 @@ done70:
 	ADD R17, R3
 	ADD $64, R4
 	SUBS $1, R5
-	BGE loop64
+	BGE loop63
 
-done65:
+done64:
 	ADD $1, R5
 	RET
 
-skip63:
+skip62:
 	MOVD rows+96(FP), R3
 	CMP $5, R3
-	BNE skip71
+	BNE skip70
 	MOVD b_base+48(FP), R3
 	MOVD c_base+0(FP), R4
 	MOVD panels+104(FP), R5
 	SUBS $1, R5
-	BGE loop72
-	B done73
+	BGE loop71
+	B done72
 	PCALIGN $16
 
-loop72:
+loop71:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2201,9 +2257,9 @@ loop72:
 	VMOVI $0, V17.B16
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
-	MOVBU add+128(FP), R6
+	MOVBU add+136(FP), R6
 	CMP $0, R6
-	BEQ skip74
+	BEQ skip73
 	MOVD R4, R6
 	FMOVQ 0(R6), F0
 	FMOVQ 16(R6), F1
@@ -2234,7 +2290,7 @@ loop72:
 	FMOVQ 32(R6), F18
 	FMOVQ 48(R6), F19
 
-skip74:
+skip73:
 	MOVD a_base+24(FP), R6
 	MOVD R6, R7
 	ADD R0, R7
@@ -2247,11 +2303,11 @@ skip74:
 	MOVD R3, R11
 	MOVD k+112(FP), R12
 	SUBS $4, R12
-	BGE loop75
-	B done76
+	BGE loop74
+	B done75
 	PCALIGN $16
 
-loop75:
+loop74:
 	FMOVQ 0(R11), F20
 	FMOVQ 16(R11), F21
 	FMOVQ 32(R11), F22
@@ -2281,9 +2337,13 @@ loop75:
 	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812d2 // fmla v18.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812f3 // fmla v19.4s, v23.4s, v24.s[0]
-	PRFM 0(R1), PLDL2KEEP
-	PRFM 64(R1), PLDL2KEEP
-	ADD R2, R1
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
 	FMOVQ 64(R11), F20
 	FMOVQ 80(R11), F21
 	FMOVQ 96(R11), F22
@@ -2378,16 +2438,16 @@ loop75:
 	ADD $16, R10
 	ADD $256, R11
 	SUBS $4, R12
-	BGE loop75
+	BGE loop74
 
-done76:
+done75:
 	ADD $4, R12
 	SUBS $1, R12
-	BGE loop77
-	B done78
+	BGE loop76
+	B done77
 	PCALIGN $16
 
-loop77:
+loop76:
 	FMOVQ 0(R11), F20
 	FMOVQ 16(R11), F21
 	FMOVQ 32(R11), F22
@@ -2424,9 +2484,9 @@ loop77:
 	ADD $4, R10
 	ADD $64, R11
 	SUBS $1, R12
-	BGE loop77
+	BGE loop76
 
-done78:
+done77:
 	ADD $1, R12
 	MOVD R4, R6
 	FMOVQ F0, 0(R6)
@@ -2461,35 +2521,33 @@ done78:
 	ADD R17, R3
 	ADD $64, R4
 	SUBS $1, R5
-	BGE loop72
+	BGE loop71
 
-done73:
+done72:
 	ADD $1, R5
 	RET
 
-skip71:
+skip70:
 	RET
 
-// func outerNEON(c []float32, a []float32, b []float32, cPanel int, lda int, ldb int, bPanel int, rows int, panels int, k int)
-TEXT ·outerNEON(SB), NOSPLIT, $0-128
+// func outerNEON(c []float32, a []float32, b []float32, cPanel int, lda int, rows int, panels int, k int)
+TEXT ·outerNEON(SB), NOSPLIT, $0-112
 	MOVD cPanel+72(FP), R0
 	LSL $2, R0
 	MOVD R0, cPanel+72(FP)
-	MOVD bPanel+96(FP), R0
-	LSL $2, R0
-	MOVD R0, bPanel+96(FP)
-	MOVD lda+80(FP), R0
-	LSL $2, R0
-	MOVD ldb+88(FP), R1
+	MOVD k+104(FP), R0
+	MOVD $64, R17
+	MUL R17, R0
+	MOVD lda+80(FP), R1
 	LSL $2, R1
 
 strip1:
-	MOVD rows+104(FP), R2
+	MOVD rows+88(FP), R2
 	CMP $6, R2
 	BLT skip2
 	MOVD b_base+48(FP), R2
 	MOVD c_base+0(FP), R3
-	MOVD panels+112(FP), R4
+	MOVD panels+96(FP), R4
 	SUBS $1, R4
 	BGE loop3
 	B done4
@@ -2558,7 +2616,7 @@ loop3:
 	PRFM 704(R3), PLDL2KEEP
 	MOVD a_base+24(FP), R5
 	MOVD R2, R6
-	MOVD k+120(FP), R7
+	MOVD k+104(FP), R7
 	SUBS $4, R7
 	BGE loop5
 	B done6
@@ -2599,12 +2657,11 @@ loop5:
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	ADD R0, R5
-	ADD R1, R6
-	FMOVQ 0(R6), F24
-	FMOVQ 16(R6), F25
-	FMOVQ 32(R6), F26
-	FMOVQ 48(R6), F27
+	ADD R1, R5
+	FMOVQ 64(R6), F24
+	FMOVQ 80(R6), F25
+	FMOVQ 96(R6), F26
+	FMOVQ 112(R6), F27
 	FMOVS 0(R5), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -2635,12 +2692,11 @@ loop5:
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	ADD R0, R5
-	ADD R1, R6
-	FMOVQ 0(R6), F24
-	FMOVQ 16(R6), F25
-	FMOVQ 32(R6), F26
-	FMOVQ 48(R6), F27
+	ADD R1, R5
+	FMOVQ 128(R6), F24
+	FMOVQ 144(R6), F25
+	FMOVQ 160(R6), F26
+	FMOVQ 176(R6), F27
 	FMOVS 0(R5), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -2671,12 +2727,11 @@ loop5:
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	ADD R0, R5
-	ADD R1, R6
-	FMOVQ 0(R6), F24
-	FMOVQ 16(R6), F25
-	FMOVQ 32(R6), F26
-	FMOVQ 48(R6), F27
+	ADD R1, R5
+	FMOVQ 192(R6), F24
+	FMOVQ 208(R6), F25
+	FMOVQ 224(R6), F26
+	FMOVQ 240(R6), F27
 	FMOVS 0(R5), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -2707,8 +2762,8 @@ loop5:
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	ADD R0, R5
-	ADD R1, R6
+	ADD R1, R5
+	ADD $256, R6
 	SUBS $4, R7
 	BGE loop5
 
@@ -2754,8 +2809,8 @@ loop7:
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	ADD R0, R5
-	ADD R1, R6
+	ADD R1, R5
+	ADD $64, R6
 	SUBS $1, R7
 	BGE loop7
 
@@ -2791,8 +2846,7 @@ done8:
 	FMOVQ F21, 16(R5)
 	FMOVQ F22, 32(R5)
 	FMOVQ F23, 48(R5)
-	MOVD bPanel+96(FP), R17
-	ADD R17, R2
+	ADD R0, R2
 	MOVD cPanel+72(FP), R17
 	ADD R17, R3
 	SUBS $1, R4
@@ -2806,18 +2860,18 @@ done4:
 	MOVD c_base+0(FP), R2
 	ADD $384, R2
 	MOVD R2, c_base+0(FP)
-	MOVD rows+104(FP), R2
+	MOVD rows+88(FP), R2
 	ADD $-6, R2
-	MOVD R2, rows+104(FP)
+	MOVD R2, rows+88(FP)
 	B strip1
 
 skip2:
-	MOVD rows+104(FP), R2
+	MOVD rows+88(FP), R2
 	CMP $1, R2
 	BNE skip9
 	MOVD b_base+48(FP), R2
 	MOVD c_base+0(FP), R3
-	MOVD panels+112(FP), R4
+	MOVD panels+96(FP), R4
 	SUBS $1, R4
 	BGE loop10
 	B done11
@@ -2836,7 +2890,7 @@ loop10:
 	PRFM 64(R3), PLDL2KEEP
 	MOVD a_base+24(FP), R5
 	MOVD R2, R6
-	MOVD k+120(FP), R7
+	MOVD k+104(FP), R7
 	SUBS $4, R7
 	BGE loop12
 	B done13
@@ -2852,41 +2906,38 @@ loop12:
 	WORD $0x4f8410a2 // fmla v2.4s, v5.4s, v4.s[0]
 	FMOVQ 48(R6), F5
 	WORD $0x4f8410a3 // fmla v3.4s, v5.4s, v4.s[0]
-	ADD R0, R5
-	ADD R1, R6
+	ADD R1, R5
 	FMOVS 0(R5), F4
-	FMOVQ 0(R6), F5
+	FMOVQ 64(R6), F5
 	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
-	FMOVQ 16(R6), F5
+	FMOVQ 80(R6), F5
 	WORD $0x4f8410a1 // fmla v1.4s, v5.4s, v4.s[0]
-	FMOVQ 32(R6), F5
+	FMOVQ 96(R6), F5
 	WORD $0x4f8410a2 // fmla v2.4s, v5.4s, v4.s[0]
-	FMOVQ 48(R6), F5
+	FMOVQ 112(R6), F5
 	WORD $0x4f8410a3 // fmla v3.4s, v5.4s, v4.s[0]
-	ADD R0, R5
-	ADD R1, R6
+	ADD R1, R5
 	FMOVS 0(R5), F4
-	FMOVQ 0(R6), F5
+	FMOVQ 128(R6), F5
 	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
-	FMOVQ 16(R6), F5
+	FMOVQ 144(R6), F5
 	WORD $0x4f8410a1 // fmla v1.4s, v5.4s, v4.s[0]
-	FMOVQ 32(R6), F5
+	FMOVQ 160(R6), F5
 	WORD $0x4f8410a2 // fmla v2.4s, v5.4s, v4.s[0]
-	FMOVQ 48(R6), F5
+	FMOVQ 176(R6), F5
 	WORD $0x4f8410a3 // fmla v3.4s, v5.4s, v4.s[0]
-	ADD R0, R5
-	ADD R1, R6
+	ADD R1, R5
 	FMOVS 0(R5), F4
-	FMOVQ 0(R6), F5
+	FMOVQ 192(R6), F5
 	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
-	FMOVQ 16(R6), F5
+	FMOVQ 208(R6), F5
 	WORD $0x4f8410a1 // fmla v1.4s, v5.4s, v4.s[0]
-	FMOVQ 32(R6), F5
+	FMOVQ 224(R6), F5
 	WORD $0x4f8410a2 // fmla v2.4s, v5.4s, v4.s[0]
-	FMOVQ 48(R6), F5
+	FMOVQ 240(R6), F5
 	WORD $0x4f8410a3 // fmla v3.4s, v5.4s, v4.s[0]
-	ADD R0, R5
-	ADD R1, R6
+	ADD R1, R5
+	ADD $256, R6
 	SUBS $4, R7
 	BGE loop12
 
@@ -2907,8 +2958,8 @@ loop14:
 	WORD $0x4f8410a2 // fmla v2.4s, v5.4s, v4.s[0]
 	FMOVQ 48(R6), F5
 	WORD $0x4f8410a3 // fmla v3.4s, v5.4s, v4.s[0]
-	ADD R0, R5
-	ADD R1, R6
+	ADD R1, R5
+	ADD $64, R6
 	SUBS $1, R7
 	BGE loop14
 
@@ -2919,8 +2970,7 @@ done15:
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
-	MOVD bPanel+96(FP), R17
-	ADD R17, R2
+	ADD R0, R2
 	MOVD cPanel+72(FP), R17
 	ADD R17, R3
 	SUBS $1, R4
@@ -2931,12 +2981,12 @@ done11:
 	RET
 
 skip9:
-	MOVD rows+104(FP), R2
+	MOVD rows+88(FP), R2
 	CMP $2, R2
 	BNE skip16
 	MOVD b_base+48(FP), R2
 	MOVD c_base+0(FP), R3
-	MOVD panels+112(FP), R4
+	MOVD panels+96(FP), R4
 	SUBS $1, R4
 	BGE loop17
 	B done18
@@ -2965,7 +3015,7 @@ loop17:
 	PRFM 192(R3), PLDL2KEEP
 	MOVD a_base+24(FP), R5
 	MOVD R2, R6
-	MOVD k+120(FP), R7
+	MOVD k+104(FP), R7
 	SUBS $4, R7
 	BGE loop19
 	B done20
@@ -2986,56 +3036,53 @@ loop19:
 	FMOVQ 48(R6), F10
 	WORD $0x4f881143 // fmla v3.4s, v10.4s, v8.s[0]
 	WORD $0x4f891147 // fmla v7.4s, v10.4s, v9.s[0]
-	ADD R0, R5
-	ADD R1, R6
+	ADD R1, R5
 	FMOVS 0(R5), F8
 	FMOVS 4(R5), F9
-	FMOVQ 0(R6), F10
+	FMOVQ 64(R6), F10
 	WORD $0x4f881140 // fmla v0.4s, v10.4s, v8.s[0]
 	WORD $0x4f891144 // fmla v4.4s, v10.4s, v9.s[0]
-	FMOVQ 16(R6), F10
+	FMOVQ 80(R6), F10
 	WORD $0x4f881141 // fmla v1.4s, v10.4s, v8.s[0]
 	WORD $0x4f891145 // fmla v5.4s, v10.4s, v9.s[0]
-	FMOVQ 32(R6), F10
+	FMOVQ 96(R6), F10
 	WORD $0x4f881142 // fmla v2.4s, v10.4s, v8.s[0]
 	WORD $0x4f891146 // fmla v6.4s, v10.4s, v9.s[0]
-	FMOVQ 48(R6), F10
+	FMOVQ 112(R6), F10
 	WORD $0x4f881143 // fmla v3.4s, v10.4s, v8.s[0]
 	WORD $0x4f891147 // fmla v7.4s, v10.4s, v9.s[0]
-	ADD R0, R5
-	ADD R1, R6
+	ADD R1, R5
 	FMOVS 0(R5), F8
 	FMOVS 4(R5), F9
-	FMOVQ 0(R6), F10
+	FMOVQ 128(R6), F10
 	WORD $0x4f881140 // fmla v0.4s, v10.4s, v8.s[0]
 	WORD $0x4f891144 // fmla v4.4s, v10.4s, v9.s[0]
-	FMOVQ 16(R6), F10
+	FMOVQ 144(R6), F10
 	WORD $0x4f881141 // fmla v1.4s, v10.4s, v8.s[0]
 	WORD $0x4f891145 // fmla v5.4s, v10.4s, v9.s[0]
-	FMOVQ 32(R6), F10
+	FMOVQ 160(R6), F10
 	WORD $0x4f881142 // fmla v2.4s, v10.4s, v8.s[0]
 	WORD $0x4f891146 // fmla v6.4s, v10.4s, v9.s[0]
-	FMOVQ 48(R6), F10
+	FMOVQ 176(R6), F10
 	WORD $0x4f881143 // fmla v3.4s, v10.4s, v8.s[0]
 	WORD $0x4f891147 // fmla v7.4s, v10.4s, v9.s[0]
-	ADD R0, R5
-	ADD R1, R6
+	ADD R1, R5
 	FMOVS 0(R5), F8
 	FMOVS 4(R5), F9
-	FMOVQ 0(R6), F10
+	FMOVQ 192(R6), F10
 	WORD $0x4f881140 // fmla v0.4s, v10.4s, v8.s[0]
 	WORD $0x4f891144 // fmla v4.4s, v10.4s, v9.s[0]
-	FMOVQ 16(R6), F10
+	FMOVQ 208(R6), F10
 	WORD $0x4f881141 // fmla v1.4s, v10.4s, v8.s[0]
 	WORD $0x4f891145 // fmla v5.4s, v10.4s, v9.s[0]
-	FMOVQ 32(R6), F10
+	FMOVQ 224(R6), F10
 	WORD $0x4f881142 // fmla v2.4s, v10.4s, v8.s[0]
 	WORD $0x4f891146 // fmla v6.4s, v10.4s, v9.s[0]
-	FMOVQ 48(R6), F10
+	FMOVQ 240(R6), F10
 	WORD $0x4f881143 // fmla v3.4s, v10.4s, v8.s[0]
 	WORD $0x4f891147 // fmla v7.4s, v10.4s, v9.s[0]
-	ADD R0, R5
-	ADD R1, R6
+	ADD R1, R5
+	ADD $256, R6
 	SUBS $4, R7
 	BGE loop19
 
@@ -3061,8 +3108,8 @@ loop21:
 	FMOVQ 48(R6), F10
 	WORD $0x4f881143 // fmla v3.4s, v10.4s, v8.s[0]
 	WORD $0x4f891147 // fmla v7.4s, v10.4s, v9.s[0]
-	ADD R0, R5
-	ADD R1, R6
+	ADD R1, R5
+	ADD $64, R6
 	SUBS $1, R7
 	BGE loop21
 
@@ -3078,8 +3125,7 @@ done22:
 	FMOVQ F5, 16(R5)
 	FMOVQ F6, 32(R5)
 	FMOVQ F7, 48(R5)
-	MOVD bPanel+96(FP), R17
-	ADD R17, R2
+	ADD R0, R2
 	MOVD cPanel+72(FP), R17
 	ADD R17, R3
 	SUBS $1, R4
@@ -3090,12 +3136,12 @@ done18:
 	RET
 
 skip16:
-	MOVD rows+104(FP), R2
+	MOVD rows+88(FP), R2
 	CMP $3, R2
 	BNE skip23
 	MOVD b_base+48(FP), R2
 	MOVD c_base+0(FP), R3
-	MOVD panels+112(FP), R4
+	MOVD panels+96(FP), R4
 	SUBS $1, R4
 	BGE loop24
 	B done25
@@ -3134,7 +3180,7 @@ loop24:
 	PRFM 320(R3), PLDL2KEEP
 	MOVD a_base+24(FP), R5
 	MOVD R2, R6
-	MOVD k+120(FP), R7
+	MOVD k+104(FP), R7
 	SUBS $4, R7
 	BGE loop26
 	B done27
@@ -3160,71 +3206,68 @@ loop26:
 	WORD $0x4f8c11e3 // fmla v3.4s, v15.4s, v12.s[0]
 	WORD $0x4f8d11e7 // fmla v7.4s, v15.4s, v13.s[0]
 	WORD $0x4f8e11eb // fmla v11.4s, v15.4s, v14.s[0]
-	ADD R0, R5
-	ADD R1, R6
+	ADD R1, R5
 	FMOVS 0(R5), F12
 	FMOVS 4(R5), F13
 	FMOVS 8(R5), F14
-	FMOVQ 0(R6), F15
+	FMOVQ 64(R6), F15
 	WORD $0x4f8c11e0 // fmla v0.4s, v15.4s, v12.s[0]
 	WORD $0x4f8d11e4 // fmla v4.4s, v15.4s, v13.s[0]
 	WORD $0x4f8e11e8 // fmla v8.4s, v15.4s, v14.s[0]
-	FMOVQ 16(R6), F15
+	FMOVQ 80(R6), F15
 	WORD $0x4f8c11e1 // fmla v1.4s, v15.4s, v12.s[0]
 	WORD $0x4f8d11e5 // fmla v5.4s, v15.4s, v13.s[0]
 	WORD $0x4f8e11e9 // fmla v9.4s, v15.4s, v14.s[0]
-	FMOVQ 32(R6), F15
+	FMOVQ 96(R6), F15
 	WORD $0x4f8c11e2 // fmla v2.4s, v15.4s, v12.s[0]
 	WORD $0x4f8d11e6 // fmla v6.4s, v15.4s, v13.s[0]
 	WORD $0x4f8e11ea // fmla v10.4s, v15.4s, v14.s[0]
-	FMOVQ 48(R6), F15
+	FMOVQ 112(R6), F15
 	WORD $0x4f8c11e3 // fmla v3.4s, v15.4s, v12.s[0]
 	WORD $0x4f8d11e7 // fmla v7.4s, v15.4s, v13.s[0]
 	WORD $0x4f8e11eb // fmla v11.4s, v15.4s, v14.s[0]
-	ADD R0, R5
-	ADD R1, R6
+	ADD R1, R5
 	FMOVS 0(R5), F12
 	FMOVS 4(R5), F13
 	FMOVS 8(R5), F14
-	FMOVQ 0(R6), F15
+	FMOVQ 128(R6), F15
 	WORD $0x4f8c11e0 // fmla v0.4s, v15.4s, v12.s[0]
 	WORD $0x4f8d11e4 // fmla v4.4s, v15.4s, v13.s[0]
 	WORD $0x4f8e11e8 // fmla v8.4s, v15.4s, v14.s[0]
-	FMOVQ 16(R6), F15
+	FMOVQ 144(R6), F15
 	WORD $0x4f8c11e1 // fmla v1.4s, v15.4s, v12.s[0]
 	WORD $0x4f8d11e5 // fmla v5.4s, v15.4s, v13.s[0]
 	WORD $0x4f8e11e9 // fmla v9.4s, v15.4s, v14.s[0]
-	FMOVQ 32(R6), F15
+	FMOVQ 160(R6), F15
 	WORD $0x4f8c11e2 // fmla v2.4s, v15.4s, v12.s[0]
 	WORD $0x4f8d11e6 // fmla v6.4s, v15.4s, v13.s[0]
 	WORD $0x4f8e11ea // fmla v10.4s, v15.4s, v14.s[0]
-	FMOVQ 48(R6), F15
+	FMOVQ 176(R6), F15
 	WORD $0x4f8c11e3 // fmla v3.4s, v15.4s, v12.s[0]
 	WORD $0x4f8d11e7 // fmla v7.4s, v15.4s, v13.s[0]
 	WORD $0x4f8e11eb // fmla v11.4s, v15.4s, v14.s[0]
-	ADD R0, R5
-	ADD R1, R6
+	ADD R1, R5
 	FMOVS 0(R5), F12
 	FMOVS 4(R5), F13
 	FMOVS 8(R5), F14
-	FMOVQ 0(R6), F15
+	FMOVQ 192(R6), F15
 	WORD $0x4f8c11e0 // fmla v0.4s, v15.4s, v12.s[0]
 	WORD $0x4f8d11e4 // fmla v4.4s, v15.4s, v13.s[0]
 	WORD $0x4f8e11e8 // fmla v8.4s, v15.4s, v14.s[0]
-	FMOVQ 16(R6), F15
+	FMOVQ 208(R6), F15
 	WORD $0x4f8c11e1 // fmla v1.4s, v15.4s, v12.s[0]
 	WORD $0x4f8d11e5 // fmla v5.4s, v15.4s, v13.s[0]
 	WORD $0x4f8e11e9 // fmla v9.4s, v15.4s, v14.s[0]
-	FMOVQ 32(R6), F15
+	FMOVQ 224(R6), F15
 	WORD $0x4f8c11e2 // fmla v2.4s, v15.4s, v12.s[0]
 	WORD $0x4f8d11e6 // fmla v6.4s, v15.4s, v13.s[0]
 	WORD $0x4f8e11ea // fmla v10.4s, v15.4s, v14.s[0]
-	FMOVQ 48(R6), F15
+	FMOVQ 240(R6), F15
 	WORD $0x4f8c11e3 // fmla v3.4s, v15.4s, v12.s[0]
 	WORD $0x4f8d11e7 // fmla v7.4s, v15.4s, v13.s[0]
 	WORD $0x4f8e11eb // fmla v11.4s, v15.4s, v14.s[0]
-	ADD R0, R5
-	ADD R1, R6
+	ADD R1, R5
+	ADD $256, R6
 	SUBS $4, R7
 	BGE loop26
 
@@ -3255,8 +3298,8 @@ loop28:
 	WORD $0x4f8c11e3 // fmla v3.4s, v15.4s, v12.s[0]
 	WORD $0x4f8d11e7 // fmla v7.4s, v15.4s, v13.s[0]
 	WORD $0x4f8e11eb // fmla v11.4s, v15.4s, v14.s[0]
-	ADD R0, R5
-	ADD R1, R6
+	ADD R1, R5
+	ADD $64, R6
 	SUBS $1, R7
 	BGE loop28
 
@@ -3277,8 +3320,7 @@ done29:
 	FMOVQ F9, 16(R5)
 	FMOVQ F10, 32(R5)
 	FMOVQ F11, 48(R5)
-	MOVD bPanel+96(FP), R17
-	ADD R17, R2
+	ADD R0, R2
 	MOVD cPanel+72(FP), R17
 	ADD R17, R3
 	SUBS $1, R4
@@ -3289,12 +3331,12 @@ done25:
 	RET
 
 skip23:
-	MOVD rows+104(FP), R2
+	MOVD rows+88(FP), R2
 	CMP $4, R2
 	BNE skip30
 	MOVD b_base+48(FP), R2
 	MOVD c_base+0(FP), R3
-	MOVD panels+112(FP), R4
+	MOVD panels+96(FP), R4
 	SUBS $1, R4
 	BGE loop31
 	B done32
@@ -3343,7 +3385,7 @@ loop31:
 	PRFM 448(R3), PLDL2KEEP
 	MOVD a_base+24(FP), R5
 	MOVD R2, R6
-	MOVD k+120(FP), R7
+	MOVD k+104(FP), R7
 	SUBS $4, R7
 	BGE loop33
 	B done34
@@ -3374,12 +3416,11 @@ loop33:
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	ADD R0, R5
-	ADD R1, R6
-	FMOVQ 0(R6), F16
-	FMOVQ 16(R6), F17
-	FMOVQ 32(R6), F18
-	FMOVQ 48(R6), F19
+	ADD R1, R5
+	FMOVQ 64(R6), F16
+	FMOVQ 80(R6), F17
+	FMOVQ 96(R6), F18
+	FMOVQ 112(R6), F19
 	FMOVS 0(R5), F20
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
@@ -3400,12 +3441,11 @@ loop33:
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	ADD R0, R5
-	ADD R1, R6
-	FMOVQ 0(R6), F16
-	FMOVQ 16(R6), F17
-	FMOVQ 32(R6), F18
-	FMOVQ 48(R6), F19
+	ADD R1, R5
+	FMOVQ 128(R6), F16
+	FMOVQ 144(R6), F17
+	FMOVQ 160(R6), F18
+	FMOVQ 176(R6), F19
 	FMOVS 0(R5), F20
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
@@ -3426,12 +3466,11 @@ loop33:
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	ADD R0, R5
-	ADD R1, R6
-	FMOVQ 0(R6), F16
-	FMOVQ 16(R6), F17
-	FMOVQ 32(R6), F18
-	FMOVQ 48(R6), F19
+	ADD R1, R5
+	FMOVQ 192(R6), F16
+	FMOVQ 208(R6), F17
+	FMOVQ 224(R6), F18
+	FMOVQ 240(R6), F19
 	FMOVS 0(R5), F20
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
@@ -3452,8 +3491,8 @@ loop33:
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	ADD R0, R5
-	ADD R1, R6
+	ADD R1, R5
+	ADD $256, R6
 	SUBS $4, R7
 	BGE loop33
 
@@ -3489,8 +3528,8 @@ loop35:
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	ADD R0, R5
-	ADD R1, R6
+	ADD R1, R5
+	ADD $64, R6
 	SUBS $1, R7
 	BGE loop35
 
@@ -3516,8 +3555,7 @@ done36:
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
 	FMOVQ F15, 48(R5)
-	MOVD bPanel+96(FP), R17
-	ADD R17, R2
+	ADD R0, R2
 	MOVD cPanel+72(FP), R17
 	ADD R17, R3
 	SUBS $1, R4
@@ -3528,12 +3566,12 @@ done32:
 	RET
 
 skip30:
-	MOVD rows+104(FP), R2
+	MOVD rows+88(FP), R2
 	CMP $5, R2
 	BNE skip37
 	MOVD b_base+48(FP), R2
 	MOVD c_base+0(FP), R3
-	MOVD panels+112(FP), R4
+	MOVD panels+96(FP), R4
 	SUBS $1, R4
 	BGE loop38
 	B done39
@@ -3592,7 +3630,7 @@ loop38:
 	PRFM 576(R3), PLDL2KEEP
 	MOVD a_base+24(FP), R5
 	MOVD R2, R6
-	MOVD k+120(FP), R7
+	MOVD k+104(FP), R7
 	SUBS $4, R7
 	BGE loop40
 	B done41
@@ -3628,12 +3666,11 @@ loop40:
 	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812d2 // fmla v18.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812f3 // fmla v19.4s, v23.4s, v24.s[0]
-	ADD R0, R5
-	ADD R1, R6
-	FMOVQ 0(R6), F20
-	FMOVQ 16(R6), F21
-	FMOVQ 32(R6), F22
-	FMOVQ 48(R6), F23
+	ADD R1, R5
+	FMOVQ 64(R6), F20
+	FMOVQ 80(R6), F21
+	FMOVQ 96(R6), F22
+	FMOVQ 112(R6), F23
 	FMOVS 0(R5), F24
 	WORD $0x4f981280 // fmla v0.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a1 // fmla v1.4s, v21.4s, v24.s[0]
@@ -3659,12 +3696,11 @@ loop40:
 	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812d2 // fmla v18.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812f3 // fmla v19.4s, v23.4s, v24.s[0]
-	ADD R0, R5
-	ADD R1, R6
-	FMOVQ 0(R6), F20
-	FMOVQ 16(R6), F21
-	FMOVQ 32(R6), F22
-	FMOVQ 48(R6), F23
+	ADD R1, R5
+	FMOVQ 128(R6), F20
+	FMOVQ 144(R6), F21
+	FMOVQ 160(R6), F22
+	FMOVQ 176(R6), F23
 	FMOVS 0(R5), F24
 	WORD $0x4f981280 // fmla v0.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a1 // fmla v1.4s, v21.4s, v24.s[0]
@@ -3690,12 +3726,11 @@ loop40:
 	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812d2 // fmla v18.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812f3 // fmla v19.4s, v23.4s, v24.s[0]
-	ADD R0, R5
-	ADD R1, R6
-	FMOVQ 0(R6), F20
-	FMOVQ 16(R6), F21
-	FMOVQ 32(R6), F22
-	FMOVQ 48(R6), F23
+	ADD R1, R5
+	FMOVQ 192(R6), F20
+	FMOVQ 208(R6), F21
+	FMOVQ 224(R6), F22
+	FMOVQ 240(R6), F23
 	FMOVS 0(R5), F24
 	WORD $0x4f981280 // fmla v0.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a1 // fmla v1.4s, v21.4s, v24.s[0]
@@ -3721,8 +3756,8 @@ loop40:
 	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812d2 // fmla v18.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812f3 // fmla v19.4s, v23.4s, v24.s[0]
-	ADD R0, R5
-	ADD R1, R6
+	ADD R1, R5
+	ADD $256, R6
 	SUBS $4, R7
 	BGE loop40
 
@@ -3763,8 +3798,8 @@ loop42:
 	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812d2 // fmla v18.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812f3 // fmla v19.4s, v23.4s, v24.s[0]
-	ADD R0, R5
-	ADD R1, R6
+	ADD R1, R5
+	ADD $64, R6
 	SUBS $1, R7
 	BGE loop42
 
@@ -3795,8 +3830,7 @@ done43:
 	FMOVQ F17, 16(R5)
 	FMOVQ F18, 32(R5)
 	FMOVQ F19, 48(R5)
-	MOVD bPanel+96(FP), R17
-	ADD R17, R2
+	ADD R0, R2
 	MOVD cPanel+72(FP), R17
 	ADD R17, R3
 	SUBS $1, R4
@@ -4163,9 +4197,9 @@ loop5:
 	BEQ skip6
 
 vector7:
-	ADD R7, R1, R16
+	ADD R7<<0, R1, R16
 	FMOVQ 0(R16), F0
-	ADD R7, R0, R16
+	ADD R7<<0, R0, R16
 	FMOVQ F0, 0(R16)
 	ADD $16, R7
 	CMP R4, R7
@@ -4175,32 +4209,32 @@ skip6:
 	CMP $0, R5
 	BEQ skip8
 	VMOVI $0, V0.B16
-	ADD R7, R1, R16
+	ADD R7<<0, R1, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V0.S[0]
 	CMP $1, R5
 	BEQ lanes9
-	ADD R7, R1, R16
+	ADD R7<<0, R1, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V0.S[1]
 	CMP $2, R5
 	BEQ lanes9
-	ADD R7, R1, R16
+	ADD R7<<0, R1, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V0.S[2]
 
 lanes9:
-	ADD R7, R0, R16
+	ADD R7<<0, R0, R16
 	VMOV V0.S[0], R17
 	MOVW R17, 0(R16)
 	CMP $1, R5
 	BEQ lanes10
-	ADD R7, R0, R16
+	ADD R7<<0, R0, R16
 	VMOV V0.S[1], R17
 	MOVW R17, 4(R16)
 	CMP $2, R5
 	BEQ lanes10
-	ADD R7, R0, R16
+	ADD R7<<0, R0, R16
 	VMOV V0.S[2], R17
 	MOVW R17, 8(R16)
 
@@ -4227,7 +4261,7 @@ TEXT ·maxIndexNEON(SB), NOSPLIT, $0-28
 	BEQ skip1
 
 vector2:
-	ADD R3, R0, R16
+	ADD R3<<0, R0, R16
 	FMOVQ 0(R16), F1
 	WORD $0x6ea16400 // umax v0.4s, v0.4s, v1.4s
 	ADD $16, R3
@@ -4238,17 +4272,17 @@ skip1:
 	CMP $0, R2
 	BEQ skip3
 	VMOVI $0, V1.B16
-	ADD R3, R0, R16
+	ADD R3<<0, R0, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V1.S[0]
 	CMP $1, R2
 	BEQ lanes4
-	ADD R3, R0, R16
+	ADD R3<<0, R0, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V1.S[1]
 	CMP $2, R2
 	BEQ lanes4
-	ADD R3, R0, R16
+	ADD R3<<0, R0, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V1.S[2]
 
@@ -4330,22 +4364,22 @@ loop5:
 	FMOVQ 0(R9), F12
 	FMOVQ 0(R10), F13
 	FMOVQ 0(R11), F14
-	ADD R12, R2, R16
+	ADD R12<<0, R2, R16
 	FMOVQ 0(R16), F15
 	WORD $0x6e2fdd80 // fmul v0.4s, v12.4s, v15.4s
 	WORD $0x6e2fdda4 // fmul v4.4s, v13.4s, v15.4s
 	WORD $0x6e2fddc8 // fmul v8.4s, v14.4s, v15.4s
-	ADD R12, R3, R16
+	ADD R12<<0, R3, R16
 	FMOVQ 0(R16), F15
 	WORD $0x6e2fdd81 // fmul v1.4s, v12.4s, v15.4s
 	WORD $0x6e2fdda5 // fmul v5.4s, v13.4s, v15.4s
 	WORD $0x6e2fddc9 // fmul v9.4s, v14.4s, v15.4s
-	ADD R12, R4, R16
+	ADD R12<<0, R4, R16
 	FMOVQ 0(R16), F15
 	WORD $0x6e2fdd82 // fmul v2.4s, v12.4s, v15.4s
 	WORD $0x6e2fdda6 // fmul v6.4s, v13.4s, v15.4s
 	WORD $0x6e2fddca // fmul v10.4s, v14.4s, v15.4s
-	ADD R12, R5, R16
+	ADD R12<<0, R5, R16
 	FMOVQ 0(R16), F15
 	WORD $0x6e2fdd83 // fmul v3.4s, v12.4s, v15.4s
 	WORD $0x6e2fdda7 // fmul v7.4s, v13.4s, v15.4s
@@ -4353,22 +4387,22 @@ loop5:
 	FMOVQ 16(R9), F12
 	FMOVQ 16(R10), F13
 	FMOVQ 16(R11), F14
-	ADD R12, R2, R16
+	ADD R12<<0, R2, R16
 	FMOVQ 16(R16), F15
 	WORD $0x4e2fcd80 // fmla v0.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda4 // fmla v4.4s, v13.4s, v15.4s
 	WORD $0x4e2fcdc8 // fmla v8.4s, v14.4s, v15.4s
-	ADD R12, R3, R16
+	ADD R12<<0, R3, R16
 	FMOVQ 16(R16), F15
 	WORD $0x4e2fcd81 // fmla v1.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda5 // fmla v5.4s, v13.4s, v15.4s
 	WORD $0x4e2fcdc9 // fmla v9.4s, v14.4s, v15.4s
-	ADD R12, R4, R16
+	ADD R12<<0, R4, R16
 	FMOVQ 16(R16), F15
 	WORD $0x4e2fcd82 // fmla v2.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda6 // fmla v6.4s, v13.4s, v15.4s
 	WORD $0x4e2fcdca // fmla v10.4s, v14.4s, v15.4s
-	ADD R12, R5, R16
+	ADD R12<<0, R5, R16
 	FMOVQ 16(R16), F15
 	WORD $0x4e2fcd83 // fmla v3.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda7 // fmla v7.4s, v13.4s, v15.4s
@@ -4376,22 +4410,22 @@ loop5:
 	FMOVQ 32(R9), F12
 	FMOVQ 32(R10), F13
 	FMOVQ 32(R11), F14
-	ADD R12, R2, R16
+	ADD R12<<0, R2, R16
 	FMOVQ 32(R16), F15
 	WORD $0x4e2fcd80 // fmla v0.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda4 // fmla v4.4s, v13.4s, v15.4s
 	WORD $0x4e2fcdc8 // fmla v8.4s, v14.4s, v15.4s
-	ADD R12, R3, R16
+	ADD R12<<0, R3, R16
 	FMOVQ 32(R16), F15
 	WORD $0x4e2fcd81 // fmla v1.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda5 // fmla v5.4s, v13.4s, v15.4s
 	WORD $0x4e2fcdc9 // fmla v9.4s, v14.4s, v15.4s
-	ADD R12, R4, R16
+	ADD R12<<0, R4, R16
 	FMOVQ 32(R16), F15
 	WORD $0x4e2fcd82 // fmla v2.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda6 // fmla v6.4s, v13.4s, v15.4s
 	WORD $0x4e2fcdca // fmla v10.4s, v14.4s, v15.4s
-	ADD R12, R5, R16
+	ADD R12<<0, R5, R16
 	FMOVQ 32(R16), F15
 	WORD $0x4e2fcd83 // fmla v3.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda7 // fmla v7.4s, v13.4s, v15.4s
@@ -4399,22 +4433,22 @@ loop5:
 	FMOVQ 48(R9), F12
 	FMOVQ 48(R10), F13
 	FMOVQ 48(R11), F14
-	ADD R12, R2, R16
+	ADD R12<<0, R2, R16
 	FMOVQ 48(R16), F15
 	WORD $0x4e2fcd80 // fmla v0.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda4 // fmla v4.4s, v13.4s, v15.4s
 	WORD $0x4e2fcdc8 // fmla v8.4s, v14.4s, v15.4s
-	ADD R12, R3, R16
+	ADD R12<<0, R3, R16
 	FMOVQ 48(R16), F15
 	WORD $0x4e2fcd81 // fmla v1.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda5 // fmla v5.4s, v13.4s, v15.4s
 	WORD $0x4e2fcdc9 // fmla v9.4s, v14.4s, v15.4s
-	ADD R12, R4, R16
+	ADD R12<<0, R4, R16
 	FMOVQ 48(R16), F15
 	WORD $0x4e2fcd82 // fmla v2.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda6 // fmla v6.4s, v13.4s, v15.4s
 	WORD $0x4e2fcdca // fmla v10.4s, v14.4s, v15.4s
-	ADD R12, R5, R16
+	ADD R12<<0, R5, R16
 	FMOVQ 48(R16), F15
 	WORD $0x4e2fcd83 // fmla v3.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda7 // fmla v7.4s, v13.4s, v15.4s
@@ -4430,22 +4464,22 @@ panel8:
 	FMOVQ 0(R9), F12
 	FMOVQ 0(R10), F13
 	FMOVQ 0(R11), F14
-	ADD R12, R2, R16
+	ADD R12<<0, R2, R16
 	FMOVQ 0(R16), F15
 	WORD $0x4e2fcd80 // fmla v0.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda4 // fmla v4.4s, v13.4s, v15.4s
 	WORD $0x4e2fcdc8 // fmla v8.4s, v14.4s, v15.4s
-	ADD R12, R3, R16
+	ADD R12<<0, R3, R16
 	FMOVQ 0(R16), F15
 	WORD $0x4e2fcd81 // fmla v1.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda5 // fmla v5.4s, v13.4s, v15.4s
 	WORD $0x4e2fcdc9 // fmla v9.4s, v14.4s, v15.4s
-	ADD R12, R4, R16
+	ADD R12<<0, R4, R16
 	FMOVQ 0(R16), F15
 	WORD $0x4e2fcd82 // fmla v2.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda6 // fmla v6.4s, v13.4s, v15.4s
 	WORD $0x4e2fcdca // fmla v10.4s, v14.4s, v15.4s
-	ADD R12, R5, R16
+	ADD R12<<0, R5, R16
 	FMOVQ 0(R16), F15
 	WORD $0x4e2fcd83 // fmla v3.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda7 // fmla v7.4s, v13.4s, v15.4s
@@ -4453,22 +4487,22 @@ panel8:
 	FMOVQ 16(R9), F12
 	FMOVQ 16(R10), F13
 	FMOVQ 16(R11), F14
-	ADD R12, R2, R16
+	ADD R12<<0, R2, R16
 	FMOVQ 16(R16), F15
 	WORD $0x4e2fcd80 // fmla v0.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda4 // fmla v4.4s, v13.4s, v15.4s
 	WORD $0x4e2fcdc8 // fmla v8.4s, v14.4s, v15.4s
-	ADD R12, R3, R16
+	ADD R12<<0, R3, R16
 	FMOVQ 16(R16), F15
 	WORD $0x4e2fcd81 // fmla v1.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda5 // fmla v5.4s, v13.4s, v15.4s
 	WORD $0x4e2fcdc9 // fmla v9.4s, v14.4s, v15.4s
-	ADD R12, R4, R16
+	ADD R12<<0, R4, R16
 	FMOVQ 16(R16), F15
 	WORD $0x4e2fcd82 // fmla v2.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda6 // fmla v6.4s, v13.4s, v15.4s
 	WORD $0x4e2fcdca // fmla v10.4s, v14.4s, v15.4s
-	ADD R12, R5, R16
+	ADD R12<<0, R5, R16
 	FMOVQ 16(R16), F15
 	WORD $0x4e2fcd83 // fmla v3.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda7 // fmla v7.4s, v13.4s, v15.4s
@@ -4476,22 +4510,22 @@ panel8:
 	FMOVQ 32(R9), F12
 	FMOVQ 32(R10), F13
 	FMOVQ 32(R11), F14
-	ADD R12, R2, R16
+	ADD R12<<0, R2, R16
 	FMOVQ 32(R16), F15
 	WORD $0x4e2fcd80 // fmla v0.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda4 // fmla v4.4s, v13.4s, v15.4s
 	WORD $0x4e2fcdc8 // fmla v8.4s, v14.4s, v15.4s
-	ADD R12, R3, R16
+	ADD R12<<0, R3, R16
 	FMOVQ 32(R16), F15
 	WORD $0x4e2fcd81 // fmla v1.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda5 // fmla v5.4s, v13.4s, v15.4s
 	WORD $0x4e2fcdc9 // fmla v9.4s, v14.4s, v15.4s
-	ADD R12, R4, R16
+	ADD R12<<0, R4, R16
 	FMOVQ 32(R16), F15
 	WORD $0x4e2fcd82 // fmla v2.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda6 // fmla v6.4s, v13.4s, v15.4s
 	WORD $0x4e2fcdca // fmla v10.4s, v14.4s, v15.4s
-	ADD R12, R5, R16
+	ADD R12<<0, R5, R16
 	FMOVQ 32(R16), F15
 	WORD $0x4e2fcd83 // fmla v3.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda7 // fmla v7.4s, v13.4s, v15.4s
@@ -4499,22 +4533,22 @@ panel8:
 	FMOVQ 48(R9), F12
 	FMOVQ 48(R10), F13
 	FMOVQ 48(R11), F14
-	ADD R12, R2, R16
+	ADD R12<<0, R2, R16
 	FMOVQ 48(R16), F15
 	WORD $0x4e2fcd80 // fmla v0.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda4 // fmla v4.4s, v13.4s, v15.4s
 	WORD $0x4e2fcdc8 // fmla v8.4s, v14.4s, v15.4s
-	ADD R12, R3, R16
+	ADD R12<<0, R3, R16
 	FMOVQ 48(R16), F15
 	WORD $0x4e2fcd81 // fmla v1.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda5 // fmla v5.4s, v13.4s, v15.4s
 	WORD $0x4e2fcdc9 // fmla v9.4s, v14.4s, v15.4s
-	ADD R12, R4, R16
+	ADD R12<<0, R4, R16
 	FMOVQ 48(R16), F15
 	WORD $0x4e2fcd82 // fmla v2.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda6 // fmla v6.4s, v13.4s, v15.4s
 	WORD $0x4e2fcdca // fmla v10.4s, v14.4s, v15.4s
-	ADD R12, R5, R16
+	ADD R12<<0, R5, R16
 	FMOVQ 48(R16), F15
 	WORD $0x4e2fcd83 // fmla v3.4s, v12.4s, v15.4s
 	WORD $0x4e2fcda7 // fmla v7.4s, v13.4s, v15.4s
@@ -4576,55 +4610,55 @@ done6:
 	MOVD R7, R9
 	MOVD $0, R10
 	FMOVQ 0(R9), F4
-	ADD R10, R2, R16
+	ADD R10<<0, R2, R16
 	FMOVQ 0(R16), F5
 	WORD $0x6e25dc80 // fmul v0.4s, v4.4s, v5.4s
-	ADD R10, R3, R16
+	ADD R10<<0, R3, R16
 	FMOVQ 0(R16), F5
 	WORD $0x6e25dc81 // fmul v1.4s, v4.4s, v5.4s
-	ADD R10, R4, R16
+	ADD R10<<0, R4, R16
 	FMOVQ 0(R16), F5
 	WORD $0x6e25dc82 // fmul v2.4s, v4.4s, v5.4s
-	ADD R10, R5, R16
+	ADD R10<<0, R5, R16
 	FMOVQ 0(R16), F5
 	WORD $0x6e25dc83 // fmul v3.4s, v4.4s, v5.4s
 	FMOVQ 16(R9), F4
-	ADD R10, R2, R16
+	ADD R10<<0, R2, R16
 	FMOVQ 16(R16), F5
 	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
-	ADD R10, R3, R16
+	ADD R10<<0, R3, R16
 	FMOVQ 16(R16), F5
 	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
-	ADD R10, R4, R16
+	ADD R10<<0, R4, R16
 	FMOVQ 16(R16), F5
 	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
-	ADD R10, R5, R16
+	ADD R10<<0, R5, R16
 	FMOVQ 16(R16), F5
 	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
 	FMOVQ 32(R9), F4
-	ADD R10, R2, R16
+	ADD R10<<0, R2, R16
 	FMOVQ 32(R16), F5
 	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
-	ADD R10, R3, R16
+	ADD R10<<0, R3, R16
 	FMOVQ 32(R16), F5
 	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
-	ADD R10, R4, R16
+	ADD R10<<0, R4, R16
 	FMOVQ 32(R16), F5
 	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
-	ADD R10, R5, R16
+	ADD R10<<0, R5, R16
 	FMOVQ 32(R16), F5
 	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
 	FMOVQ 48(R9), F4
-	ADD R10, R2, R16
+	ADD R10<<0, R2, R16
 	FMOVQ 48(R16), F5
 	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
-	ADD R10, R3, R16
+	ADD R10<<0, R3, R16
 	FMOVQ 48(R16), F5
 	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
-	ADD R10, R4, R16
+	ADD R10<<0, R4, R16
 	FMOVQ 48(R16), F5
 	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
-	ADD R10, R5, R16
+	ADD R10<<0, R5, R16
 	FMOVQ 48(R16), F5
 	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
 	ADD $64, R9
@@ -4634,55 +4668,55 @@ done6:
 
 panel11:
 	FMOVQ 0(R9), F4
-	ADD R10, R2, R16
+	ADD R10<<0, R2, R16
 	FMOVQ 0(R16), F5
 	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
-	ADD R10, R3, R16
+	ADD R10<<0, R3, R16
 	FMOVQ 0(R16), F5
 	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
-	ADD R10, R4, R16
+	ADD R10<<0, R4, R16
 	FMOVQ 0(R16), F5
 	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
-	ADD R10, R5, R16
+	ADD R10<<0, R5, R16
 	FMOVQ 0(R16), F5
 	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
 	FMOVQ 16(R9), F4
-	ADD R10, R2, R16
+	ADD R10<<0, R2, R16
 	FMOVQ 16(R16), F5
 	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
-	ADD R10, R3, R16
+	ADD R10<<0, R3, R16
 	FMOVQ 16(R16), F5
 	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
-	ADD R10, R4, R16
+	ADD R10<<0, R4, R16
 	FMOVQ 16(R16), F5
 	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
-	ADD R10, R5, R16
+	ADD R10<<0, R5, R16
 	FMOVQ 16(R16), F5
 	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
 	FMOVQ 32(R9), F4
-	ADD R10, R2, R16
+	ADD R10<<0, R2, R16
 	FMOVQ 32(R16), F5
 	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
-	ADD R10, R3, R16
+	ADD R10<<0, R3, R16
 	FMOVQ 32(R16), F5
 	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
-	ADD R10, R4, R16
+	ADD R10<<0, R4, R16
 	FMOVQ 32(R16), F5
 	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
-	ADD R10, R5, R16
+	ADD R10<<0, R5, R16
 	FMOVQ 32(R16), F5
 	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
 	FMOVQ 48(R9), F4
-	ADD R10, R2, R16
+	ADD R10<<0, R2, R16
 	FMOVQ 48(R16), F5
 	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
-	ADD R10, R3, R16
+	ADD R10<<0, R3, R16
 	FMOVQ 48(R16), F5
 	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
-	ADD R10, R4, R16
+	ADD R10<<0, R4, R16
 	FMOVQ 48(R16), F5
 	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
-	ADD R10, R5, R16
+	ADD R10<<0, R5, R16
 	FMOVQ 48(R16), F5
 	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
 	ADD $64, R9
@@ -4714,73 +4748,73 @@ skip9:
 	MOVD $0, R11
 	FMOVQ 0(R9), F8
 	FMOVQ 0(R10), F9
-	ADD R11, R2, R16
+	ADD R11<<0, R2, R16
 	FMOVQ 0(R16), F10
 	WORD $0x6e2add00 // fmul v0.4s, v8.4s, v10.4s
 	WORD $0x6e2add24 // fmul v4.4s, v9.4s, v10.4s
-	ADD R11, R3, R16
+	ADD R11<<0, R3, R16
 	FMOVQ 0(R16), F10
 	WORD $0x6e2add01 // fmul v1.4s, v8.4s, v10.4s
 	WORD $0x6e2add25 // fmul v5.4s, v9.4s, v10.4s
-	ADD R11, R4, R16
+	ADD R11<<0, R4, R16
 	FMOVQ 0(R16), F10
 	WORD $0x6e2add02 // fmul v2.4s, v8.4s, v10.4s
 	WORD $0x6e2add26 // fmul v6.4s, v9.4s, v10.4s
-	ADD R11, R5, R16
+	ADD R11<<0, R5, R16
 	FMOVQ 0(R16), F10
 	WORD $0x6e2add03 // fmul v3.4s, v8.4s, v10.4s
 	WORD $0x6e2add27 // fmul v7.4s, v9.4s, v10.4s
 	FMOVQ 16(R9), F8
 	FMOVQ 16(R10), F9
-	ADD R11, R2, R16
+	ADD R11<<0, R2, R16
 	FMOVQ 16(R16), F10
 	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
 	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
-	ADD R11, R3, R16
+	ADD R11<<0, R3, R16
 	FMOVQ 16(R16), F10
 	WORD $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
 	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
-	ADD R11, R4, R16
+	ADD R11<<0, R4, R16
 	FMOVQ 16(R16), F10
 	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
 	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
-	ADD R11, R5, R16
+	ADD R11<<0, R5, R16
 	FMOVQ 16(R16), F10
 	WORD $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
 	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
 	FMOVQ 32(R9), F8
 	FMOVQ 32(R10), F9
-	ADD R11, R2, R16
+	ADD R11<<0, R2, R16
 	FMOVQ 32(R16), F10
 	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
 	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
-	ADD R11, R3, R16
+	ADD R11<<0, R3, R16
 	FMOVQ 32(R16), F10
 	WORD $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
 	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
-	ADD R11, R4, R16
+	ADD R11<<0, R4, R16
 	FMOVQ 32(R16), F10
 	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
 	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
-	ADD R11, R5, R16
+	ADD R11<<0, R5, R16
 	FMOVQ 32(R16), F10
 	WORD $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
 	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
 	FMOVQ 48(R9), F8
 	FMOVQ 48(R10), F9
-	ADD R11, R2, R16
+	ADD R11<<0, R2, R16
 	FMOVQ 48(R16), F10
 	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
 	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
-	ADD R11, R3, R16
+	ADD R11<<0, R3, R16
 	FMOVQ 48(R16), F10
 	WORD $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
 	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
-	ADD R11, R4, R16
+	ADD R11<<0, R4, R16
 	FMOVQ 48(R16), F10
 	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
 	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
-	ADD R11, R5, R16
+	ADD R11<<0, R5, R16
 	FMOVQ 48(R16), F10
 	WORD $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
 	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
@@ -4793,73 +4827,73 @@ skip9:
 panel14:
 	FMOVQ 0(R9), F8
 	FMOVQ 0(R10), F9
-	ADD R11, R2, R16
+	ADD R11<<0, R2, R16
 	FMOVQ 0(R16), F10
 	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
 	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
-	ADD R11, R3, R16
+	ADD R11<<0, R3, R16
 	FMOVQ 0(R16), F10
 	WORD $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
 	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
-	ADD R11, R4, R16
+	ADD R11<<0, R4, R16
 	FMOVQ 0(R16), F10
 	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
 	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
-	ADD R11, R5, R16
+	ADD R11<<0, R5, R16
 	FMOVQ 0(R16), F10
 	WORD $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
 	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
 	FMOVQ 16(R9), F8
 	FMOVQ 16(R10), F9
-	ADD R11, R2, R16
+	ADD R11<<0, R2, R16
 	FMOVQ 16(R16), F10
 	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
 	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
-	ADD R11, R3, R16
+	ADD R11<<0, R3, R16
 	FMOVQ 16(R16), F10
 	WORD $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
 	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
-	ADD R11, R4, R16
+	ADD R11<<0, R4, R16
 	FMOVQ 16(R16), F10
 	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
 	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
-	ADD R11, R5, R16
+	ADD R11<<0, R5, R16
 	FMOVQ 16(R16), F10
 	WORD $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
 	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
 	FMOVQ 32(R9), F8
 	FMOVQ 32(R10), F9
-	ADD R11, R2, R16
+	ADD R11<<0, R2, R16
 	FMOVQ 32(R16), F10
 	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
 	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
-	ADD R11, R3, R16
+	ADD R11<<0, R3, R16
 	FMOVQ 32(R16), F10
 	WORD $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
 	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
-	ADD R11, R4, R16
+	ADD R11<<0, R4, R16
 	FMOVQ 32(R16), F10
 	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
 	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
-	ADD R11, R5, R16
+	ADD R11<<0, R5, R16
 	FMOVQ 32(R16), F10
 	WORD $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
 	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
 	FMOVQ 48(R9), F8
 	FMOVQ 48(R10), F9
-	ADD R11, R2, R16
+	ADD R11<<0, R2, R16
 	FMOVQ 48(R16), F10
 	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
 	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
-	ADD R11, R3, R16
+	ADD R11<<0, R3, R16
 	FMOVQ 48(R16), F10
 	WORD $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
 	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
-	ADD R11, R4, R16
+	ADD R11<<0, R4, R16
 	FMOVQ 48(R16), F10
 	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
 	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
-	ADD R11, R5, R16
+	ADD R11<<0, R5, R16
 	FMOVQ 48(R16), F10
 	WORD $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
 	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
@@ -7019,17 +7053,17 @@ loop2:
 	BEQ skip4
 
 vector5:
-	ADD R9, R0, R16
+	ADD R9<<0, R0, R16
 	FMOVQ 0(R16), F19
 	WORD $0x6e2ede73 // fmul v19.4s, v19.4s, v14.4s
 	WORD $0x4e33f5ef // fmax v15.4s, v15.4s, v19.4s
-	ADD R9, R0, R16
+	ADD R9<<0, R0, R16
 	FMOVQ F19, 0(R16)
-	ADD R9, R8, R16
+	ADD R9<<0, R8, R16
 	FMOVQ 0(R16), F19
 	WORD $0x6e2ede73 // fmul v19.4s, v19.4s, v14.4s
 	WORD $0x4e33f631 // fmax v17.4s, v17.4s, v19.4s
-	ADD R9, R8, R16
+	ADD R9<<0, R8, R16
 	FMOVQ F19, 0(R16)
 	ADD $16, R9
 	CMP R5, R9
@@ -7038,7 +7072,7 @@ vector5:
 skip4:
 	CMP $0, R6
 	BEQ skip6
-	ADD R9, R0, R16
+	ADD R9<<0, R0, R16
 	FMOVQ 0(R16), F19
 	WORD $0x6e2ede73 // fmul v19.4s, v19.4s, v14.4s
 	VMOV V12.S[0], V19.S[3]
@@ -7051,9 +7085,9 @@ skip4:
 
 filled7:
 	WORD $0x4e33f5ef // fmax v15.4s, v15.4s, v19.4s
-	ADD R9, R0, R16
+	ADD R9<<0, R0, R16
 	FMOVQ F19, 0(R16)
-	ADD R9, R8, R16
+	ADD R9<<0, R8, R16
 	FMOVQ 0(R16), F19
 	WORD $0x6e2ede73 // fmul v19.4s, v19.4s, v14.4s
 	VMOV V12.S[0], V19.S[3]
@@ -7066,7 +7100,7 @@ filled7:
 
 filled8:
 	WORD $0x4e33f631 // fmax v17.4s, v17.4s, v19.4s
-	ADD R9, R8, R16
+	ADD R9<<0, R8, R16
 	FMOVQ F19, 0(R16)
 
 skip6:
@@ -7083,7 +7117,7 @@ skip6:
 	BEQ skip9
 
 vector10:
-	ADD R9, R0, R16
+	ADD R9<<0, R0, R16
 	FMOVQ 0(R16), F19
 	WORD $0x4eafd673 // fsub v19.4s, v19.4s, v15.4s
 	VMOV V2.B16, V20.B16
@@ -7114,9 +7148,9 @@ vector10:
 	WORD $0x4e771e94 // bic v20.16b, v20.16b, v23.16b
 	WORD $0x6e34deb3 // fmul v19.4s, v21.4s, v20.4s
 	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
-	ADD R9, R0, R16
+	ADD R9<<0, R0, R16
 	FMOVQ F19, 0(R16)
-	ADD R9, R8, R16
+	ADD R9<<0, R8, R16
 	FMOVQ 0(R16), F19
 	WORD $0x4eb1d673 // fsub v19.4s, v19.4s, v17.4s
 	VMOV V2.B16, V20.B16
@@ -7147,7 +7181,7 @@ vector10:
 	WORD $0x4e771e94 // bic v20.16b, v20.16b, v23.16b
 	WORD $0x6e34deb3 // fmul v19.4s, v21.4s, v20.4s
 	WORD $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
-	ADD R9, R8, R16
+	ADD R9<<0, R8, R16
 	FMOVQ F19, 0(R16)
 	ADD $16, R9
 	CMP R5, R9
@@ -7156,7 +7190,7 @@ vector10:
 skip9:
 	CMP $0, R6
 	BEQ skip11
-	ADD R9, R0, R16
+	ADD R9<<0, R0, R16
 	FMOVQ 0(R16), F19
 	WORD $0x4eafd673 // fsub v19.4s, v19.4s, v15.4s
 	VMOV V2.B16, V20.B16
@@ -7187,9 +7221,9 @@ skip9:
 	WORD $0x4e771e94 // bic v20.16b, v20.16b, v23.16b
 	WORD $0x6e34deb3 // fmul v19.4s, v21.4s, v20.4s
 	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
-	ADD R9, R0, R16
+	ADD R9<<0, R0, R16
 	FMOVQ F19, 0(R16)
-	ADD R9, R8, R16
+	ADD R9<<0, R8, R16
 	FMOVQ 0(R16), F19
 	WORD $0x4eb1d673 // fsub v19.4s, v19.4s, v17.4s
 	VMOV V2.B16, V20.B16
@@ -7220,7 +7254,7 @@ skip9:
 	WORD $0x4e771e94 // bic v20.16b, v20.16b, v23.16b
 	WORD $0x6e34deb3 // fmul v19.4s, v21.4s, v20.4s
 	WORD $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
-	ADD R9, R8, R16
+	ADD R9<<0, R8, R16
 	FMOVQ F19, 0(R16)
 
 skip11:
@@ -7241,15 +7275,15 @@ skip11:
 	BEQ skip12
 
 vector13:
-	ADD R9, R0, R16
+	ADD R9<<0, R0, R16
 	FMOVQ 0(R16), F19
 	WORD $0x6e30de73 // fmul v19.4s, v19.4s, v16.4s
-	ADD R9, R0, R16
+	ADD R9<<0, R0, R16
 	FMOVQ F19, 0(R16)
-	ADD R9, R8, R16
+	ADD R9<<0, R8, R16
 	FMOVQ 0(R16), F19
 	WORD $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
-	ADD R9, R8, R16
+	ADD R9<<0, R8, R16
 	FMOVQ F19, 0(R16)
 	ADD $16, R9
 	CMP R5, R9
@@ -7258,7 +7292,7 @@ vector13:
 skip12:
 	CMP $0, R6
 	BEQ skip14
-	ADD R9, R0, R16
+	ADD R9<<0, R0, R16
 	FMOVQ 0(R16), F19
 	WORD $0x6e30de73 // fmul v19.4s, v19.4s, v16.4s
 	VMOV V13.S[0], V19.S[3]
@@ -7270,9 +7304,9 @@ skip12:
 	VMOV V13.S[0], V19.S[1]
 
 filled15:
-	ADD R9, R0, R16
+	ADD R9<<0, R0, R16
 	FMOVQ F19, 0(R16)
-	ADD R9, R8, R16
+	ADD R9<<0, R8, R16
 	FMOVQ 0(R16), F19
 	WORD $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
 	VMOV V13.S[0], V19.S[3]
@@ -7284,7 +7318,7 @@ filled15:
 	VMOV V13.S[0], V19.S[1]
 
 filled16:
-	ADD R9, R8, R16
+	ADD R9<<0, R8, R16
 	FMOVQ F19, 0(R16)
 
 skip14:
@@ -7297,9 +7331,9 @@ skip14:
 	BGE skip17
 
 clear18:
-	ADD R9, R0, R16
+	ADD R9<<0, R0, R16
 	FMOVQ F19, 0(R16)
-	ADD R9, R8, R16
+	ADD R9<<0, R8, R16
 	FMOVQ F19, 0(R16)
 	ADD $16, R9
 	CMP R2, R9
@@ -7324,11 +7358,11 @@ done3:
 	BEQ skip20
 
 vector21:
-	ADD R8, R0, R16
+	ADD R8<<0, R0, R16
 	FMOVQ 0(R16), F17
 	WORD $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
 	WORD $0x4e31f5ef // fmax v15.4s, v15.4s, v17.4s
-	ADD R8, R0, R16
+	ADD R8<<0, R0, R16
 	FMOVQ F17, 0(R16)
 	ADD $16, R8
 	CMP R5, R8
@@ -7337,7 +7371,7 @@ vector21:
 skip20:
 	CMP $0, R6
 	BEQ skip22
-	ADD R8, R0, R16
+	ADD R8<<0, R0, R16
 	FMOVQ 0(R16), F17
 	WORD $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
 	VMOV V12.S[0], V17.S[3]
@@ -7350,7 +7384,7 @@ skip20:
 
 filled23:
 	WORD $0x4e31f5ef // fmax v15.4s, v15.4s, v17.4s
-	ADD R8, R0, R16
+	ADD R8<<0, R0, R16
 	FMOVQ F17, 0(R16)
 
 skip22:
@@ -7363,7 +7397,7 @@ skip22:
 	BEQ skip24
 
 vector25:
-	ADD R8, R0, R16
+	ADD R8<<0, R0, R16
 	FMOVQ 0(R16), F17
 	WORD $0x4eafd631 // fsub v17.4s, v17.4s, v15.4s
 	VMOV V2.B16, V18.B16
@@ -7394,7 +7428,7 @@ vector25:
 	WORD $0x4e751e52 // bic v18.16b, v18.16b, v21.16b
 	WORD $0x6e32de71 // fmul v17.4s, v19.4s, v18.4s
 	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
-	ADD R8, R0, R16
+	ADD R8<<0, R0, R16
 	FMOVQ F17, 0(R16)
 	ADD $16, R8
 	CMP R5, R8
@@ -7403,7 +7437,7 @@ vector25:
 skip24:
 	CMP $0, R6
 	BEQ skip26
-	ADD R8, R0, R16
+	ADD R8<<0, R0, R16
 	FMOVQ 0(R16), F17
 	WORD $0x4eafd631 // fsub v17.4s, v17.4s, v15.4s
 	VMOV V2.B16, V18.B16
@@ -7434,7 +7468,7 @@ skip24:
 	WORD $0x4e751e52 // bic v18.16b, v18.16b, v21.16b
 	WORD $0x6e32de71 // fmul v17.4s, v19.4s, v18.4s
 	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
-	ADD R8, R0, R16
+	ADD R8<<0, R0, R16
 	FMOVQ F17, 0(R16)
 
 skip26:
@@ -7449,10 +7483,10 @@ skip26:
 	BEQ skip27
 
 vector28:
-	ADD R8, R0, R16
+	ADD R8<<0, R0, R16
 	FMOVQ 0(R16), F17
 	WORD $0x6e30de31 // fmul v17.4s, v17.4s, v16.4s
-	ADD R8, R0, R16
+	ADD R8<<0, R0, R16
 	FMOVQ F17, 0(R16)
 	ADD $16, R8
 	CMP R5, R8
@@ -7461,7 +7495,7 @@ vector28:
 skip27:
 	CMP $0, R6
 	BEQ skip29
-	ADD R8, R0, R16
+	ADD R8<<0, R0, R16
 	FMOVQ 0(R16), F17
 	WORD $0x6e30de31 // fmul v17.4s, v17.4s, v16.4s
 	VMOV V13.S[0], V17.S[3]
@@ -7473,7 +7507,7 @@ skip27:
 	VMOV V13.S[0], V17.S[1]
 
 filled30:
-	ADD R8, R0, R16
+	ADD R8<<0, R0, R16
 	FMOVQ F17, 0(R16)
 
 skip29:
@@ -7486,7 +7520,7 @@ skip29:
 	BGE skip31
 
 clear32:
-	ADD R8, R0, R16
+	ADD R8<<0, R0, R16
 	FMOVQ F17, 0(R16)
 	ADD $16, R8
 	CMP R2, R8
@@ -7524,9 +7558,9 @@ loop1:
 	BEQ skip2
 
 vector3:
-	ADD R6, R1, R16
+	ADD R6<<0, R1, R16
 	FMOVQ 0(R16), F2
-	ADD R6, R0, R16
+	ADD R6<<0, R0, R16
 	FMOVQ 0(R16), F3
 	WORD $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
 	ADD $16, R6
@@ -7537,33 +7571,33 @@ skip2:
 	CMP $0, R4
 	BEQ skip4
 	VMOVI $0, V2.B16
-	ADD R6, R1, R16
+	ADD R6<<0, R1, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V2.S[0]
 	CMP $1, R4
 	BEQ lanes5
-	ADD R6, R1, R16
+	ADD R6<<0, R1, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V2.S[1]
 	CMP $2, R4
 	BEQ lanes5
-	ADD R6, R1, R16
+	ADD R6<<0, R1, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V2.S[2]
 
 lanes5:
 	VMOVI $0, V3.B16
-	ADD R6, R0, R16
+	ADD R6<<0, R0, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V3.S[0]
 	CMP $1, R4
 	BEQ lanes6
-	ADD R6, R0, R16
+	ADD R6<<0, R0, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V3.S[1]
 	CMP $2, R4
 	BEQ lanes6
-	ADD R6, R0, R16
+	ADD R6<<0, R0, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V3.S[2]
 
@@ -7580,14 +7614,14 @@ skip4:
 	BEQ skip7
 
 vector8:
-	ADD R6, R1, R16
+	ADD R6<<0, R1, R16
 	FMOVQ 0(R16), F2
 	WORD $0x6e20dc43 // fmul v3.4s, v2.4s, v0.4s
-	ADD R6, R0, R16
+	ADD R6<<0, R0, R16
 	FMOVQ 0(R16), F4
 	WORD $0x4ea1d485 // fsub v5.4s, v4.4s, v1.4s
 	WORD $0x6e25dc66 // fmul v6.4s, v3.4s, v5.4s
-	ADD R6, R0, R16
+	ADD R6<<0, R0, R16
 	FMOVQ F6, 0(R16)
 	ADD $16, R6
 	CMP R3, R6
@@ -7597,51 +7631,51 @@ skip7:
 	CMP $0, R4
 	BEQ skip9
 	VMOVI $0, V2.B16
-	ADD R6, R1, R16
+	ADD R6<<0, R1, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V2.S[0]
 	CMP $1, R4
 	BEQ lanes10
-	ADD R6, R1, R16
+	ADD R6<<0, R1, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V2.S[1]
 	CMP $2, R4
 	BEQ lanes10
-	ADD R6, R1, R16
+	ADD R6<<0, R1, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V2.S[2]
 
 lanes10:
 	WORD $0x6e20dc43 // fmul v3.4s, v2.4s, v0.4s
 	VMOVI $0, V4.B16
-	ADD R6, R0, R16
+	ADD R6<<0, R0, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V4.S[0]
 	CMP $1, R4
 	BEQ lanes11
-	ADD R6, R0, R16
+	ADD R6<<0, R0, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V4.S[1]
 	CMP $2, R4
 	BEQ lanes11
-	ADD R6, R0, R16
+	ADD R6<<0, R0, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V4.S[2]
 
 lanes11:
 	WORD $0x4ea1d485 // fsub v5.4s, v4.4s, v1.4s
 	WORD $0x6e25dc66 // fmul v6.4s, v3.4s, v5.4s
-	ADD R6, R0, R16
+	ADD R6<<0, R0, R16
 	VMOV V6.S[0], R17
 	MOVW R17, 0(R16)
 	CMP $1, R4
 	BEQ lanes12
-	ADD R6, R0, R16
+	ADD R6<<0, R0, R16
 	VMOV V6.S[1], R17
 	MOVW R17, 4(R16)
 	CMP $2, R4
 	BEQ lanes12
-	ADD R6, R0, R16
+	ADD R6<<0, R0, R16
 	VMOV V6.S[2], R17
 	MOVW R17, 8(R16)
 
@@ -7693,7 +7727,7 @@ loop2:
 	BEQ skip3
 
 vector4:
-	ADD R8, R1, R16
+	ADD R8<<0, R1, R16
 	FMOVQ 0(R16), F5
 	WORD $0x4e25cca4 // fmla v4.4s, v5.4s, v5.4s
 	ADD $16, R8
@@ -7704,17 +7738,17 @@ skip3:
 	CMP $0, R4
 	BEQ skip5
 	VMOVI $0, V5.B16
-	ADD R8, R1, R16
+	ADD R8<<0, R1, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V5.S[0]
 	CMP $1, R4
 	BEQ lanes6
-	ADD R8, R1, R16
+	ADD R8<<0, R1, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V5.S[1]
 	CMP $2, R4
 	BEQ lanes6
-	ADD R8, R1, R16
+	ADD R8<<0, R1, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V5.S[2]
 
@@ -7736,13 +7770,13 @@ skip5:
 	BEQ skip7
 
 vector8:
-	ADD R8, R1, R16
+	ADD R8<<0, R1, R16
 	FMOVQ 0(R16), F5
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
-	ADD R8, R2, R16
+	ADD R8<<0, R2, R16
 	FMOVQ 0(R16), F7
 	WORD $0x6e27dcc8 // fmul v8.4s, v6.4s, v7.4s
-	ADD R8, R0, R16
+	ADD R8<<0, R0, R16
 	FMOVQ F8, 0(R16)
 	ADD $16, R8
 	CMP R3, R8
@@ -7752,50 +7786,50 @@ skip7:
 	CMP $0, R4
 	BEQ skip9
 	VMOVI $0, V5.B16
-	ADD R8, R1, R16
+	ADD R8<<0, R1, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V5.S[0]
 	CMP $1, R4
 	BEQ lanes10
-	ADD R8, R1, R16
+	ADD R8<<0, R1, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V5.S[1]
 	CMP $2, R4
 	BEQ lanes10
-	ADD R8, R1, R16
+	ADD R8<<0, R1, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V5.S[2]
 
 lanes10:
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
 	VMOVI $0, V7.B16
-	ADD R8, R2, R16
+	ADD R8<<0, R2, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V7.S[0]
 	CMP $1, R4
 	BEQ lanes11
-	ADD R8, R2, R16
+	ADD R8<<0, R2, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V7.S[1]
 	CMP $2, R4
 	BEQ lanes11
-	ADD R8, R2, R16
+	ADD R8<<0, R2, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V7.S[2]
 
 lanes11:
 	WORD $0x6e27dcc8 // fmul v8.4s, v6.4s, v7.4s
-	ADD R8, R0, R16
+	ADD R8<<0, R0, R16
 	VMOV V8.S[0], R17
 	MOVW R17, 0(R16)
 	CMP $1, R4
 	BEQ lanes12
-	ADD R8, R0, R16
+	ADD R8<<0, R0, R16
 	VMOV V8.S[1], R17
 	MOVW R17, 4(R16)
 	CMP $2, R4
 	BEQ lanes12
-	ADD R8, R0, R16
+	ADD R8<<0, R0, R16
 	VMOV V8.S[2], R17
 	MOVW R17, 8(R16)
 
@@ -7857,12 +7891,12 @@ loop2:
 	BEQ skip3
 
 vector4:
-	ADD R11, R3, R16
+	ADD R11<<0, R3, R16
 	FMOVQ 0(R16), F6
 	WORD $0x4e26ccc4 // fmla v4.4s, v6.4s, v6.4s
-	ADD R11, R2, R16
+	ADD R11<<0, R2, R16
 	FMOVQ 0(R16), F7
-	ADD R11, R4, R16
+	ADD R11<<0, R4, R16
 	FMOVQ 0(R16), F8
 	WORD $0x6e28dce9 // fmul v9.4s, v7.4s, v8.4s
 	WORD $0x4e26cd25 // fmla v5.4s, v9.4s, v6.4s
@@ -7874,50 +7908,50 @@ skip3:
 	CMP $0, R6
 	BEQ skip5
 	VMOVI $0, V6.B16
-	ADD R11, R3, R16
+	ADD R11<<0, R3, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V6.S[0]
 	CMP $1, R6
 	BEQ lanes6
-	ADD R11, R3, R16
+	ADD R11<<0, R3, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V6.S[1]
 	CMP $2, R6
 	BEQ lanes6
-	ADD R11, R3, R16
+	ADD R11<<0, R3, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V6.S[2]
 
 lanes6:
 	WORD $0x4e26ccc4 // fmla v4.4s, v6.4s, v6.4s
 	VMOVI $0, V7.B16
-	ADD R11, R2, R16
+	ADD R11<<0, R2, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V7.S[0]
 	CMP $1, R6
 	BEQ lanes7
-	ADD R11, R2, R16
+	ADD R11<<0, R2, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V7.S[1]
 	CMP $2, R6
 	BEQ lanes7
-	ADD R11, R2, R16
+	ADD R11<<0, R2, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V7.S[2]
 
 lanes7:
 	VMOVI $0, V8.B16
-	ADD R11, R4, R16
+	ADD R11<<0, R4, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V8.S[0]
 	CMP $1, R6
 	BEQ lanes8
-	ADD R11, R4, R16
+	ADD R11<<0, R4, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V8.S[1]
 	CMP $2, R6
 	BEQ lanes8
-	ADD R11, R4, R16
+	ADD R11<<0, R4, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V8.S[2]
 
@@ -7946,29 +7980,29 @@ skip5:
 	BEQ skip9
 
 vector10:
-	ADD R11, R3, R16
+	ADD R11<<0, R3, R16
 	FMOVQ 0(R16), F6
 	WORD $0x6e24dcc7 // fmul v7.4s, v6.4s, v4.4s
-	ADD R11, R2, R16
+	ADD R11<<0, R2, R16
 	FMOVQ 0(R16), F8
-	ADD R11, R1, R16
+	ADD R11<<0, R1, R16
 	FMOVQ 0(R16), F9
 	WORD $0x4e27cd09 // fmla v9.4s, v8.4s, v7.4s
-	ADD R11, R1, R16
+	ADD R11<<0, R1, R16
 	FMOVQ F9, 0(R16)
-	ADD R11, R4, R16
+	ADD R11<<0, R4, R16
 	FMOVQ 0(R16), F10
 	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
 	WORD $0x4ea5cce8 // fmls v8.4s, v7.4s, v5.4s
 	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
 	CMP $0, R7
 	BEQ skip11
-	ADD R11, R0, R16
+	ADD R11<<0, R0, R16
 	FMOVQ 0(R16), F11
 	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
 
 skip11:
-	ADD R11, R0, R16
+	ADD R11<<0, R0, R16
 	FMOVQ F8, 0(R16)
 	ADD $16, R11
 	CMP R5, R11
@@ -7978,82 +8012,82 @@ skip9:
 	CMP $0, R6
 	BEQ skip12
 	VMOVI $0, V6.B16
-	ADD R11, R3, R16
+	ADD R11<<0, R3, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V6.S[0]
 	CMP $1, R6
 	BEQ lanes13
-	ADD R11, R3, R16
+	ADD R11<<0, R3, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V6.S[1]
 	CMP $2, R6
 	BEQ lanes13
-	ADD R11, R3, R16
+	ADD R11<<0, R3, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V6.S[2]
 
 lanes13:
 	WORD $0x6e24dcc7 // fmul v7.4s, v6.4s, v4.4s
 	VMOVI $0, V8.B16
-	ADD R11, R2, R16
+	ADD R11<<0, R2, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V8.S[0]
 	CMP $1, R6
 	BEQ lanes14
-	ADD R11, R2, R16
+	ADD R11<<0, R2, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V8.S[1]
 	CMP $2, R6
 	BEQ lanes14
-	ADD R11, R2, R16
+	ADD R11<<0, R2, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V8.S[2]
 
 lanes14:
 	VMOVI $0, V9.B16
-	ADD R11, R1, R16
+	ADD R11<<0, R1, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V9.S[0]
 	CMP $1, R6
 	BEQ lanes15
-	ADD R11, R1, R16
+	ADD R11<<0, R1, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V9.S[1]
 	CMP $2, R6
 	BEQ lanes15
-	ADD R11, R1, R16
+	ADD R11<<0, R1, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V9.S[2]
 
 lanes15:
 	WORD $0x4e27cd09 // fmla v9.4s, v8.4s, v7.4s
-	ADD R11, R1, R16
+	ADD R11<<0, R1, R16
 	VMOV V9.S[0], R17
 	MOVW R17, 0(R16)
 	CMP $1, R6
 	BEQ lanes16
-	ADD R11, R1, R16
+	ADD R11<<0, R1, R16
 	VMOV V9.S[1], R17
 	MOVW R17, 4(R16)
 	CMP $2, R6
 	BEQ lanes16
-	ADD R11, R1, R16
+	ADD R11<<0, R1, R16
 	VMOV V9.S[2], R17
 	MOVW R17, 8(R16)
 
 lanes16:
 	VMOVI $0, V10.B16
-	ADD R11, R4, R16
+	ADD R11<<0, R4, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V10.S[0]
 	CMP $1, R6
 	BEQ lanes17
-	ADD R11, R4, R16
+	ADD R11<<0, R4, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V10.S[1]
 	CMP $2, R6
 	BEQ lanes17
-	ADD R11, R4, R16
+	ADD R11<<0, R4, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V10.S[2]
 
@@ -8064,17 +8098,17 @@ lanes17:
 	CMP $0, R7
 	BEQ skip18
 	VMOVI $0, V11.B16
-	ADD R11, R0, R16
+	ADD R11<<0, R0, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V11.S[0]
 	CMP $1, R6
 	BEQ lanes19
-	ADD R11, R0, R16
+	ADD R11<<0, R0, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V11.S[1]
 	CMP $2, R6
 	BEQ lanes19
-	ADD R11, R0, R16
+	ADD R11<<0, R0, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V11.S[2]
 
@@ -8082,17 +8116,17 @@ lanes19:
 	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
 
 skip18:
-	ADD R11, R0, R16
+	ADD R11<<0, R0, R16
 	VMOV V8.S[0], R17
 	MOVW R17, 0(R16)
 	CMP $1, R6
 	BEQ lanes20
-	ADD R11, R0, R16
+	ADD R11<<0, R0, R16
 	VMOV V8.S[1], R17
 	MOVW R17, 4(R16)
 	CMP $2, R6
 	BEQ lanes20
-	ADD R11, R0, R16
+	ADD R11<<0, R0, R16
 	VMOV V8.S[2], R17
 	MOVW R17, 8(R16)
 
@@ -8139,22 +8173,22 @@ loop1:
 	BEQ skip2
 
 vector3:
-	ADD R8, R0, R16
+	ADD R8<<0, R0, R16
 	FMOVQ 0(R16), F1
-	ADD R8, R7, R16
+	ADD R8<<0, R7, R16
 	FMOVQ 0(R16), F2
-	ADD R8, R1, R16
+	ADD R8<<0, R1, R16
 	FMOVQ 0(R16), F3
-	ADD R8, R2, R16
+	ADD R8<<0, R2, R16
 	FMOVQ 0(R16), F4
 	WORD $0x6e20dc85 // fmul v5.4s, v4.4s, v0.4s
 	WORD $0x6e23dc26 // fmul v6.4s, v1.4s, v3.4s
 	WORD $0x6e23dc47 // fmul v7.4s, v2.4s, v3.4s
 	WORD $0x4ea5cc46 // fmls v6.4s, v2.4s, v5.4s
 	WORD $0x4e25cc27 // fmla v7.4s, v1.4s, v5.4s
-	ADD R8, R0, R16
+	ADD R8<<0, R0, R16
 	FMOVQ F6, 0(R16)
-	ADD R8, R7, R16
+	ADD R8<<0, R7, R16
 	FMOVQ F7, 0(R16)
 	ADD $16, R8
 	CMP R3, R8
@@ -8164,65 +8198,65 @@ skip2:
 	CMP $0, R4
 	BEQ skip4
 	VMOVI $0, V1.B16
-	ADD R8, R0, R16
+	ADD R8<<0, R0, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V1.S[0]
 	CMP $1, R4
 	BEQ lanes5
-	ADD R8, R0, R16
+	ADD R8<<0, R0, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V1.S[1]
 	CMP $2, R4
 	BEQ lanes5
-	ADD R8, R0, R16
+	ADD R8<<0, R0, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V1.S[2]
 
 lanes5:
 	VMOVI $0, V2.B16
-	ADD R8, R7, R16
+	ADD R8<<0, R7, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V2.S[0]
 	CMP $1, R4
 	BEQ lanes6
-	ADD R8, R7, R16
+	ADD R8<<0, R7, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V2.S[1]
 	CMP $2, R4
 	BEQ lanes6
-	ADD R8, R7, R16
+	ADD R8<<0, R7, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V2.S[2]
 
 lanes6:
 	VMOVI $0, V3.B16
-	ADD R8, R1, R16
+	ADD R8<<0, R1, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V3.S[0]
 	CMP $1, R4
 	BEQ lanes7
-	ADD R8, R1, R16
+	ADD R8<<0, R1, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V3.S[1]
 	CMP $2, R4
 	BEQ lanes7
-	ADD R8, R1, R16
+	ADD R8<<0, R1, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V3.S[2]
 
 lanes7:
 	VMOVI $0, V4.B16
-	ADD R8, R2, R16
+	ADD R8<<0, R2, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V4.S[0]
 	CMP $1, R4
 	BEQ lanes8
-	ADD R8, R2, R16
+	ADD R8<<0, R2, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V4.S[1]
 	CMP $2, R4
 	BEQ lanes8
-	ADD R8, R2, R16
+	ADD R8<<0, R2, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V4.S[2]
 
@@ -8232,32 +8266,32 @@ lanes8:
 	WORD $0x6e23dc47 // fmul v7.4s, v2.4s, v3.4s
 	WORD $0x4ea5cc46 // fmls v6.4s, v2.4s, v5.4s
 	WORD $0x4e25cc27 // fmla v7.4s, v1.4s, v5.4s
-	ADD R8, R0, R16
+	ADD R8<<0, R0, R16
 	VMOV V6.S[0], R17
 	MOVW R17, 0(R16)
 	CMP $1, R4
 	BEQ lanes9
-	ADD R8, R0, R16
+	ADD R8<<0, R0, R16
 	VMOV V6.S[1], R17
 	MOVW R17, 4(R16)
 	CMP $2, R4
 	BEQ lanes9
-	ADD R8, R0, R16
+	ADD R8<<0, R0, R16
 	VMOV V6.S[2], R17
 	MOVW R17, 8(R16)
 
 lanes9:
-	ADD R8, R7, R16
+	ADD R8<<0, R7, R16
 	VMOV V7.S[0], R17
 	MOVW R17, 0(R16)
 	CMP $1, R4
 	BEQ lanes10
-	ADD R8, R7, R16
+	ADD R8<<0, R7, R16
 	VMOV V7.S[1], R17
 	MOVW R17, 4(R16)
 	CMP $2, R4
 	BEQ lanes10
-	ADD R8, R7, R16
+	ADD R8<<0, R7, R16
 	VMOV V7.S[2], R17
 	MOVW R17, 8(R16)
 
@@ -8320,7 +8354,7 @@ loop1:
 	BEQ skip2
 
 vector3:
-	ADD R7, R1, R16
+	ADD R7<<0, R1, R16
 	FMOVQ 0(R16), F14
 	WORD $0x4eac1dcf // orr v15.16b, v14.16b, v12.16b
 	VMOV V3.B16, V16.B16
@@ -8357,10 +8391,10 @@ vector3:
 	WORD $0x4e20d5f1 // fadd v17.4s, v15.4s, v0.4s
 	WORD $0x6e31fe0f // fdiv v15.4s, v16.4s, v17.4s
 	WORD $0x6e2fddd0 // fmul v16.4s, v14.4s, v15.4s
-	ADD R7, R6, R16
+	ADD R7<<0, R6, R16
 	FMOVQ 0(R16), F17
 	WORD $0x6e31de12 // fmul v18.4s, v16.4s, v17.4s
-	ADD R7, R0, R16
+	ADD R7<<0, R0, R16
 	FMOVQ F18, 0(R16)
 	ADD $16, R7
 	CMP R2, R7
@@ -8370,17 +8404,17 @@ skip2:
 	CMP $0, R3
 	BEQ skip4
 	VMOVI $0, V14.B16
-	ADD R7, R1, R16
+	ADD R7<<0, R1, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V14.S[0]
 	CMP $1, R3
 	BEQ lanes5
-	ADD R7, R1, R16
+	ADD R7<<0, R1, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V14.S[1]
 	CMP $2, R3
 	BEQ lanes5
-	ADD R7, R1, R16
+	ADD R7<<0, R1, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V14.S[2]
 
@@ -8421,33 +8455,33 @@ lanes5:
 	WORD $0x6e31fe0f // fdiv v15.4s, v16.4s, v17.4s
 	WORD $0x6e2fddd0 // fmul v16.4s, v14.4s, v15.4s
 	VMOVI $0, V17.B16
-	ADD R7, R6, R16
+	ADD R7<<0, R6, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V17.S[0]
 	CMP $1, R3
 	BEQ lanes6
-	ADD R7, R6, R16
+	ADD R7<<0, R6, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V17.S[1]
 	CMP $2, R3
 	BEQ lanes6
-	ADD R7, R6, R16
+	ADD R7<<0, R6, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V17.S[2]
 
 lanes6:
 	WORD $0x6e31de12 // fmul v18.4s, v16.4s, v17.4s
-	ADD R7, R0, R16
+	ADD R7<<0, R0, R16
 	VMOV V18.S[0], R17
 	MOVW R17, 0(R16)
 	CMP $1, R3
 	BEQ lanes7
-	ADD R7, R0, R16
+	ADD R7<<0, R0, R16
 	VMOV V18.S[1], R17
 	MOVW R17, 4(R16)
 	CMP $2, R3
 	BEQ lanes7
-	ADD R7, R0, R16
+	ADD R7<<0, R0, R16
 	VMOV V18.S[2], R17
 	MOVW R17, 8(R16)
 
@@ -8516,7 +8550,7 @@ loop1:
 	BEQ skip2
 
 vector3:
-	ADD R9, R2, R16
+	ADD R9<<0, R2, R16
 	FMOVQ 0(R16), F14
 	WORD $0x4eac1dcf // orr v15.16b, v14.16b, v12.16b
 	VMOV V3.B16, V16.B16
@@ -8556,16 +8590,16 @@ vector3:
 	VMOV V0.B16, V16.B16
 	WORD $0x4eafd611 // fsub v17.4s, v16.4s, v15.4s
 	WORD $0x4e31cdcf // fmla v15.4s, v14.4s, v17.4s
-	ADD R9, R1, R16
+	ADD R9<<0, R1, R16
 	FMOVQ 0(R16), F18
-	ADD R9, R7, R16
+	ADD R9<<0, R7, R16
 	FMOVQ 0(R16), F19
 	WORD $0x6e33de54 // fmul v20.4s, v18.4s, v19.4s
 	WORD $0x6e34ddef // fmul v15.4s, v15.4s, v20.4s
 	WORD $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
-	ADD R9, R0, R16
+	ADD R9<<0, R0, R16
 	FMOVQ F15, 0(R16)
-	ADD R9, R8, R16
+	ADD R9<<0, R8, R16
 	FMOVQ F14, 0(R16)
 	ADD $16, R9
 	CMP R3, R9
@@ -8575,17 +8609,17 @@ skip2:
 	CMP $0, R4
 	BEQ skip4
 	VMOVI $0, V14.B16
-	ADD R9, R2, R16
+	ADD R9<<0, R2, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V14.S[0]
 	CMP $1, R4
 	BEQ lanes5
-	ADD R9, R2, R16
+	ADD R9<<0, R2, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V14.S[1]
 	CMP $2, R4
 	BEQ lanes5
-	ADD R9, R2, R16
+	ADD R9<<0, R2, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V14.S[2]
 
@@ -8629,33 +8663,33 @@ lanes5:
 	WORD $0x4eafd611 // fsub v17.4s, v16.4s, v15.4s
 	WORD $0x4e31cdcf // fmla v15.4s, v14.4s, v17.4s
 	VMOVI $0, V18.B16
-	ADD R9, R1, R16
+	ADD R9<<0, R1, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V18.S[0]
 	CMP $1, R4
 	BEQ lanes6
-	ADD R9, R1, R16
+	ADD R9<<0, R1, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V18.S[1]
 	CMP $2, R4
 	BEQ lanes6
-	ADD R9, R1, R16
+	ADD R9<<0, R1, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V18.S[2]
 
 lanes6:
 	VMOVI $0, V19.B16
-	ADD R9, R7, R16
+	ADD R9<<0, R7, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V19.S[0]
 	CMP $1, R4
 	BEQ lanes7
-	ADD R9, R7, R16
+	ADD R9<<0, R7, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V19.S[1]
 	CMP $2, R4
 	BEQ lanes7
-	ADD R9, R7, R16
+	ADD R9<<0, R7, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V19.S[2]
 
@@ -8663,32 +8697,32 @@ lanes7:
 	WORD $0x6e33de54 // fmul v20.4s, v18.4s, v19.4s
 	WORD $0x6e34ddef // fmul v15.4s, v15.4s, v20.4s
 	WORD $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
-	ADD R9, R0, R16
+	ADD R9<<0, R0, R16
 	VMOV V15.S[0], R17
 	MOVW R17, 0(R16)
 	CMP $1, R4
 	BEQ lanes8
-	ADD R9, R0, R16
+	ADD R9<<0, R0, R16
 	VMOV V15.S[1], R17
 	MOVW R17, 4(R16)
 	CMP $2, R4
 	BEQ lanes8
-	ADD R9, R0, R16
+	ADD R9<<0, R0, R16
 	VMOV V15.S[2], R17
 	MOVW R17, 8(R16)
 
 lanes8:
-	ADD R9, R8, R16
+	ADD R9<<0, R8, R16
 	VMOV V14.S[0], R17
 	MOVW R17, 0(R16)
 	CMP $1, R4
 	BEQ lanes9
-	ADD R9, R8, R16
+	ADD R9<<0, R8, R16
 	VMOV V14.S[1], R17
 	MOVW R17, 4(R16)
 	CMP $2, R4
 	BEQ lanes9
-	ADD R9, R8, R16
+	ADD R9<<0, R8, R16
 	VMOV V14.S[2], R17
 	MOVW R17, 8(R16)
 
@@ -8724,12 +8758,12 @@ TEXT ·axpyNEON(SB), NOSPLIT, $0-52
 	BEQ skip1
 
 vector2:
-	ADD R4, R0, R16
+	ADD R4<<0, R0, R16
 	FMOVQ 0(R16), F1
-	ADD R4, R1, R16
+	ADD R4<<0, R1, R16
 	FMOVQ 0(R16), F2
 	WORD $0x4e22cc01 // fmla v1.4s, v0.4s, v2.4s
-	ADD R4, R0, R16
+	ADD R4<<0, R0, R16
 	FMOVQ F1, 0(R16)
 	ADD $16, R4
 	CMP R2, R4
@@ -8739,49 +8773,49 @@ skip1:
 	CMP $0, R3
 	BEQ skip3
 	VMOVI $0, V1.B16
-	ADD R4, R0, R16
+	ADD R4<<0, R0, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V1.S[0]
 	CMP $1, R3
 	BEQ lanes4
-	ADD R4, R0, R16
+	ADD R4<<0, R0, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V1.S[1]
 	CMP $2, R3
 	BEQ lanes4
-	ADD R4, R0, R16
+	ADD R4<<0, R0, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V1.S[2]
 
 lanes4:
 	VMOVI $0, V2.B16
-	ADD R4, R1, R16
+	ADD R4<<0, R1, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V2.S[0]
 	CMP $1, R3
 	BEQ lanes5
-	ADD R4, R1, R16
+	ADD R4<<0, R1, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V2.S[1]
 	CMP $2, R3
 	BEQ lanes5
-	ADD R4, R1, R16
+	ADD R4<<0, R1, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V2.S[2]
 
 lanes5:
 	WORD $0x4e22cc01 // fmla v1.4s, v0.4s, v2.4s
-	ADD R4, R0, R16
+	ADD R4<<0, R0, R16
 	VMOV V1.S[0], R17
 	MOVW R17, 0(R16)
 	CMP $1, R3
 	BEQ lanes6
-	ADD R4, R0, R16
+	ADD R4<<0, R0, R16
 	VMOV V1.S[1], R17
 	MOVW R17, 4(R16)
 	CMP $2, R3
 	BEQ lanes6
-	ADD R4, R0, R16
+	ADD R4<<0, R0, R16
 	VMOV V1.S[2], R17
 	MOVW R17, 8(R16)
 
@@ -8806,7 +8840,7 @@ TEXT ·maxValueNEON(SB), NOSPLIT, $0-28
 	BEQ skip1
 
 vector2:
-	ADD R3, R0, R16
+	ADD R3<<0, R0, R16
 	FMOVQ 0(R16), F2
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 	ADD $16, R3
@@ -8817,17 +8851,17 @@ skip1:
 	CMP $0, R2
 	BEQ skip3
 	VMOVI $0, V2.B16
-	ADD R3, R0, R16
+	ADD R3<<0, R0, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V2.S[0]
 	CMP $1, R2
 	BEQ lanes4
-	ADD R3, R0, R16
+	ADD R3<<0, R0, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V2.S[1]
 	CMP $2, R2
 	BEQ lanes4
-	ADD R3, R0, R16
+	ADD R3<<0, R0, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V2.S[2]
 
@@ -8897,7 +8931,7 @@ TEXT ·expSumsNEON(SB), NOSPLIT, $0-88
 	BEQ skip1
 
 vector2:
-	ADD R5, R2, R16
+	ADD R5<<0, R2, R16
 	FMOVQ 0(R16), F17
 	WORD $0x4eadd631 // fsub v17.4s, v17.4s, v13.4s
 	WORD $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
@@ -8931,9 +8965,9 @@ vector2:
 	WORD $0x6e33de92 // fmul v18.4s, v20.4s, v19.4s
 	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
 	WORD $0x4e31ce50 // fmla v16.4s, v18.4s, v17.4s
-	ADD R5, R0, R16
+	ADD R5<<0, R0, R16
 	FMOVQ F17, 0(R16)
-	ADD R5, R1, R16
+	ADD R5<<0, R1, R16
 	FMOVQ F18, 0(R16)
 	ADD $16, R5
 	CMP R3, R5
@@ -8943,17 +8977,17 @@ skip1:
 	CMP $0, R4
 	BEQ skip3
 	VMOVI $0, V17.B16
-	ADD R5, R2, R16
+	ADD R5<<0, R2, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V17.S[0]
 	CMP $1, R4
 	BEQ lanes4
-	ADD R5, R2, R16
+	ADD R5<<0, R2, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V17.S[1]
 	CMP $2, R4
 	BEQ lanes4
-	ADD R5, R2, R16
+	ADD R5<<0, R2, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V17.S[2]
 
@@ -8999,32 +9033,32 @@ filled5:
 	WORD $0x6e33de92 // fmul v18.4s, v20.4s, v19.4s
 	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
 	WORD $0x4e31ce50 // fmla v16.4s, v18.4s, v17.4s
-	ADD R5, R0, R16
+	ADD R5<<0, R0, R16
 	VMOV V17.S[0], R17
 	MOVW R17, 0(R16)
 	CMP $1, R4
 	BEQ lanes6
-	ADD R5, R0, R16
+	ADD R5<<0, R0, R16
 	VMOV V17.S[1], R17
 	MOVW R17, 4(R16)
 	CMP $2, R4
 	BEQ lanes6
-	ADD R5, R0, R16
+	ADD R5<<0, R0, R16
 	VMOV V17.S[2], R17
 	MOVW R17, 8(R16)
 
 lanes6:
-	ADD R5, R1, R16
+	ADD R5<<0, R1, R16
 	VMOV V18.S[0], R17
 	MOVW R17, 0(R16)
 	CMP $1, R4
 	BEQ lanes7
-	ADD R5, R1, R16
+	ADD R5<<0, R1, R16
 	VMOV V18.S[1], R17
 	MOVW R17, 4(R16)
 	CMP $2, R4
 	BEQ lanes7
-	ADD R5, R1, R16
+	ADD R5<<0, R1, R16
 	VMOV V18.S[2], R17
 	MOVW R17, 8(R16)
 
@@ -9061,15 +9095,15 @@ TEXT ·normalizeNEON(SB), NOSPLIT, $0-56
 	BEQ skip1
 
 vector2:
-	ADD R4, R0, R16
+	ADD R4<<0, R0, R16
 	FMOVQ 0(R16), F2
 	WORD $0x4ea0d443 // fsub v3.4s, v2.4s, v0.4s
-	ADD R4, R0, R16
+	ADD R4<<0, R0, R16
 	FMOVQ F3, 0(R16)
-	ADD R4, R1, R16
+	ADD R4<<0, R1, R16
 	FMOVQ 0(R16), F4
 	WORD $0x6e21dc85 // fmul v5.4s, v4.4s, v1.4s
-	ADD R4, R1, R16
+	ADD R4<<0, R1, R16
 	FMOVQ F5, 0(R16)
 	ADD $16, R4
 	CMP R2, R4
@@ -9079,65 +9113,65 @@ skip1:
 	CMP $0, R3
 	BEQ skip3
 	VMOVI $0, V2.B16
-	ADD R4, R0, R16
+	ADD R4<<0, R0, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V2.S[0]
 	CMP $1, R3
 	BEQ lanes4
-	ADD R4, R0, R16
+	ADD R4<<0, R0, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V2.S[1]
 	CMP $2, R3
 	BEQ lanes4
-	ADD R4, R0, R16
+	ADD R4<<0, R0, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V2.S[2]
 
 lanes4:
 	WORD $0x4ea0d443 // fsub v3.4s, v2.4s, v0.4s
-	ADD R4, R0, R16
+	ADD R4<<0, R0, R16
 	VMOV V3.S[0], R17
 	MOVW R17, 0(R16)
 	CMP $1, R3
 	BEQ lanes5
-	ADD R4, R0, R16
+	ADD R4<<0, R0, R16
 	VMOV V3.S[1], R17
 	MOVW R17, 4(R16)
 	CMP $2, R3
 	BEQ lanes5
-	ADD R4, R0, R16
+	ADD R4<<0, R0, R16
 	VMOV V3.S[2], R17
 	MOVW R17, 8(R16)
 
 lanes5:
 	VMOVI $0, V4.B16
-	ADD R4, R1, R16
+	ADD R4<<0, R1, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V4.S[0]
 	CMP $1, R3
 	BEQ lanes6
-	ADD R4, R1, R16
+	ADD R4<<0, R1, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V4.S[1]
 	CMP $2, R3
 	BEQ lanes6
-	ADD R4, R1, R16
+	ADD R4<<0, R1, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V4.S[2]
 
 lanes6:
 	WORD $0x6e21dc85 // fmul v5.4s, v4.4s, v1.4s
-	ADD R4, R1, R16
+	ADD R4<<0, R1, R16
 	VMOV V5.S[0], R17
 	MOVW R17, 0(R16)
 	CMP $1, R3
 	BEQ lanes7
-	ADD R4, R1, R16
+	ADD R4<<0, R1, R16
 	VMOV V5.S[1], R17
 	MOVW R17, 4(R16)
 	CMP $2, R3
 	BEQ lanes7
-	ADD R4, R1, R16
+	ADD R4<<0, R1, R16
 	VMOV V5.S[2], R17
 	MOVW R17, 8(R16)
 
@@ -9190,7 +9224,7 @@ TEXT ·logitsBackwardNEON(SB), NOSPLIT, $0-64
 	BEQ skip1
 
 vector2:
-	ADD R4, R1, R16
+	ADD R4<<0, R1, R16
 	FMOVQ 0(R16), F15
 	WORD $0x4e2dd5f0 // fadd v16.4s, v15.4s, v13.4s
 	VMOV V11.B16, V17.B16
@@ -9225,7 +9259,7 @@ vector2:
 	WORD $0x6e31de4f // fmul v15.4s, v18.4s, v17.4s
 	WORD $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
 	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
-	ADD R4, R0, R16
+	ADD R4<<0, R0, R16
 	FMOVQ F15, 0(R16)
 	ADD $16, R4
 	CMP R2, R4
@@ -9235,17 +9269,17 @@ skip1:
 	CMP $0, R3
 	BEQ skip3
 	VMOVI $0, V15.B16
-	ADD R4, R1, R16
+	ADD R4<<0, R1, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V15.S[0]
 	CMP $1, R3
 	BEQ lanes4
-	ADD R4, R1, R16
+	ADD R4<<0, R1, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V15.S[1]
 	CMP $2, R3
 	BEQ lanes4
-	ADD R4, R1, R16
+	ADD R4<<0, R1, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V15.S[2]
 
@@ -9283,17 +9317,17 @@ lanes4:
 	WORD $0x6e31de4f // fmul v15.4s, v18.4s, v17.4s
 	WORD $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
 	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
-	ADD R4, R0, R16
+	ADD R4<<0, R0, R16
 	VMOV V15.S[0], R17
 	MOVW R17, 0(R16)
 	CMP $1, R3
 	BEQ lanes5
-	ADD R4, R0, R16
+	ADD R4<<0, R0, R16
 	VMOV V15.S[1], R17
 	MOVW R17, 4(R16)
 	CMP $2, R3
 	BEQ lanes5
-	ADD R4, R0, R16
+	ADD R4<<0, R0, R16
 	VMOV V15.S[2], R17
 	MOVW R17, 8(R16)
 
@@ -9317,7 +9351,7 @@ TEXT ·sumSquaresNEON(SB), NOSPLIT, $0-32
 	BEQ skip1
 
 vector2:
-	ADD R3, R0, R16
+	ADD R3<<0, R0, R16
 	FMOVQ 0(R16), F4
 	WORD $0x0e617882 // fcvtl v2.2d, v4.2s
 	WORD $0x4e617883 // fcvtl2 v3.2d, v4.4s
@@ -9331,17 +9365,17 @@ skip1:
 	CMP $0, R2
 	BEQ skip3
 	VMOVI $0, V4.B16
-	ADD R3, R0, R16
+	ADD R3<<0, R0, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V4.S[0]
 	CMP $1, R2
 	BEQ lanes4
-	ADD R3, R0, R16
+	ADD R3<<0, R0, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V4.S[1]
 	CMP $2, R2
 	BEQ lanes4
-	ADD R3, R0, R16
+	ADD R3<<0, R0, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V4.S[2]
 
@@ -9400,14 +9434,14 @@ TEXT ·adamWNEON(SB), NOSPLIT, $0-132
 	BEQ skip1
 
 vector2:
-	ADD R6, R1, R16
+	ADD R6<<0, R1, R16
 	FMOVQ 0(R16), F13
-	ADD R6, R2, R16
+	ADD R6<<0, R2, R16
 	FMOVQ 0(R16), F14
-	ADD R6, R3, R16
+	ADD R6<<0, R3, R16
 	FMOVQ 0(R16), F15
 	VMOVI $0, V16.B16
-	ADD R6, R1, R16
+	ADD R6<<0, R1, R16
 	FMOVQ F16, 0(R16)
 	WORD $0x6e24ddad // fmul v13.4s, v13.4s, v4.4s
 	WORD $0x4e201db0 // and v16.16b, v13.16b, v0.16b
@@ -9418,7 +9452,7 @@ vector2:
 	WORD $0x4e201dd0 // and v16.16b, v14.16b, v0.16b
 	WORD $0x6eb0e451 // fcmgt v17.4s, v2.4s, v16.4s
 	WORD $0x4e711dce // bic v14.16b, v14.16b, v17.16b
-	ADD R6, R2, R16
+	ADD R6<<0, R2, R16
 	FMOVQ F14, 0(R16)
 	WORD $0x6e27ddef // fmul v15.4s, v15.4s, v7.4s
 	WORD $0x6e28ddb0 // fmul v16.4s, v13.4s, v8.4s
@@ -9426,18 +9460,18 @@ vector2:
 	WORD $0x4e201df0 // and v16.16b, v15.16b, v0.16b
 	WORD $0x6eb0e471 // fcmgt v17.4s, v3.4s, v16.4s
 	WORD $0x4e711def // bic v15.16b, v15.16b, v17.16b
-	ADD R6, R3, R16
+	ADD R6<<0, R3, R16
 	FMOVQ F15, 0(R16)
 	WORD $0x6ea1f9ef // fsqrt v15.4s, v15.4s
 	VMOV V10.B16, V16.B16
 	WORD $0x4e29cdf0 // fmla v16.4s, v15.4s, v9.4s
 	VMOV V16.B16, V15.B16
 	WORD $0x6e2ffdce // fdiv v14.4s, v14.4s, v15.4s
-	ADD R6, R0, R16
+	ADD R6<<0, R0, R16
 	FMOVQ 0(R16), F16
 	WORD $0x6e2bde10 // fmul v16.4s, v16.4s, v11.4s
 	WORD $0x4e2ccdd0 // fmla v16.4s, v14.4s, v12.4s
-	ADD R6, R0, R16
+	ADD R6<<0, R0, R16
 	FMOVQ F16, 0(R16)
 	ADD $16, R6
 	CMP R4, R6
@@ -9447,65 +9481,65 @@ skip1:
 	CMP $0, R5
 	BEQ skip3
 	VMOVI $0, V13.B16
-	ADD R6, R1, R16
+	ADD R6<<0, R1, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V13.S[0]
 	CMP $1, R5
 	BEQ lanes4
-	ADD R6, R1, R16
+	ADD R6<<0, R1, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V13.S[1]
 	CMP $2, R5
 	BEQ lanes4
-	ADD R6, R1, R16
+	ADD R6<<0, R1, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V13.S[2]
 
 lanes4:
 	VMOVI $0, V14.B16
-	ADD R6, R2, R16
+	ADD R6<<0, R2, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V14.S[0]
 	CMP $1, R5
 	BEQ lanes5
-	ADD R6, R2, R16
+	ADD R6<<0, R2, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V14.S[1]
 	CMP $2, R5
 	BEQ lanes5
-	ADD R6, R2, R16
+	ADD R6<<0, R2, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V14.S[2]
 
 lanes5:
 	VMOVI $0, V15.B16
-	ADD R6, R3, R16
+	ADD R6<<0, R3, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V15.S[0]
 	CMP $1, R5
 	BEQ lanes6
-	ADD R6, R3, R16
+	ADD R6<<0, R3, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V15.S[1]
 	CMP $2, R5
 	BEQ lanes6
-	ADD R6, R3, R16
+	ADD R6<<0, R3, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V15.S[2]
 
 lanes6:
 	VMOVI $0, V16.B16
-	ADD R6, R1, R16
+	ADD R6<<0, R1, R16
 	VMOV V16.S[0], R17
 	MOVW R17, 0(R16)
 	CMP $1, R5
 	BEQ lanes7
-	ADD R6, R1, R16
+	ADD R6<<0, R1, R16
 	VMOV V16.S[1], R17
 	MOVW R17, 4(R16)
 	CMP $2, R5
 	BEQ lanes7
-	ADD R6, R1, R16
+	ADD R6<<0, R1, R16
 	VMOV V16.S[2], R17
 	MOVW R17, 8(R16)
 
@@ -9519,17 +9553,17 @@ lanes7:
 	WORD $0x4e201dd0 // and v16.16b, v14.16b, v0.16b
 	WORD $0x6eb0e451 // fcmgt v17.4s, v2.4s, v16.4s
 	WORD $0x4e711dce // bic v14.16b, v14.16b, v17.16b
-	ADD R6, R2, R16
+	ADD R6<<0, R2, R16
 	VMOV V14.S[0], R17
 	MOVW R17, 0(R16)
 	CMP $1, R5
 	BEQ lanes8
-	ADD R6, R2, R16
+	ADD R6<<0, R2, R16
 	VMOV V14.S[1], R17
 	MOVW R17, 4(R16)
 	CMP $2, R5
 	BEQ lanes8
-	ADD R6, R2, R16
+	ADD R6<<0, R2, R16
 	VMOV V14.S[2], R17
 	MOVW R17, 8(R16)
 
@@ -9540,17 +9574,17 @@ lanes8:
 	WORD $0x4e201df0 // and v16.16b, v15.16b, v0.16b
 	WORD $0x6eb0e471 // fcmgt v17.4s, v3.4s, v16.4s
 	WORD $0x4e711def // bic v15.16b, v15.16b, v17.16b
-	ADD R6, R3, R16
+	ADD R6<<0, R3, R16
 	VMOV V15.S[0], R17
 	MOVW R17, 0(R16)
 	CMP $1, R5
 	BEQ lanes9
-	ADD R6, R3, R16
+	ADD R6<<0, R3, R16
 	VMOV V15.S[1], R17
 	MOVW R17, 4(R16)
 	CMP $2, R5
 	BEQ lanes9
-	ADD R6, R3, R16
+	ADD R6<<0, R3, R16
 	VMOV V15.S[2], R17
 	MOVW R17, 8(R16)
 
@@ -9561,34 +9595,34 @@ lanes9:
 	VMOV V16.B16, V15.B16
 	WORD $0x6e2ffdce // fdiv v14.4s, v14.4s, v15.4s
 	VMOVI $0, V16.B16
-	ADD R6, R0, R16
+	ADD R6<<0, R0, R16
 	MOVWU 0(R16), R17
 	VMOV R17, V16.S[0]
 	CMP $1, R5
 	BEQ lanes10
-	ADD R6, R0, R16
+	ADD R6<<0, R0, R16
 	MOVWU 4(R16), R17
 	VMOV R17, V16.S[1]
 	CMP $2, R5
 	BEQ lanes10
-	ADD R6, R0, R16
+	ADD R6<<0, R0, R16
 	MOVWU 8(R16), R17
 	VMOV R17, V16.S[2]
 
 lanes10:
 	WORD $0x6e2bde10 // fmul v16.4s, v16.4s, v11.4s
 	WORD $0x4e2ccdd0 // fmla v16.4s, v14.4s, v12.4s
-	ADD R6, R0, R16
+	ADD R6<<0, R0, R16
 	VMOV V16.S[0], R17
 	MOVW R17, 0(R16)
 	CMP $1, R5
 	BEQ lanes11
-	ADD R6, R0, R16
+	ADD R6<<0, R0, R16
 	VMOV V16.S[1], R17
 	MOVW R17, 4(R16)
 	CMP $2, R5
 	BEQ lanes11
-	ADD R6, R0, R16
+	ADD R6<<0, R0, R16
 	VMOV V16.S[2], R17
 	MOVW R17, 8(R16)
 

@@ -6,8 +6,8 @@ type set struct {
 	name     string
 	tileRows int // the height of dense's register tile
 
-	dense     func(c, a, b []float32, ldc, lda, bPanel, rows, panels, k, ahead int, add bool)
-	outer     func(c, a, b []float32, cPanel, lda, ldb, bPanel, rows, panels, k int)
+	dense     func(c, a, b []float32, ldc, lda, bPanel, rows, panels, k, gap, creep int, add bool)
+	outer     func(c, a, b []float32, cPanel, lda, rows, panels, k int)
 	transpose func(dst, src []float32, dstPanel, blocks int)
 	copyRows  func(dst, src []float32, ldd, lds, rows, n int)
 

@@ -14,35 +14,36 @@ var goSet = set{
 }
 
 // denseGo computes c (+)= a·b, where a is rows×k and b is panels of k×16 that start bPanel apart. The unnamed
-// argument only steers the assembly's prefetching.
-func denseGo(c, a, b []float32, ldc, lda, bPanel, rows, panels, k, _ int, add bool) {
+// arguments only steer the assembly's prefetching.
+func denseGo(c, a, b []float32, ldc, lda, bPanel, rows, panels, k, _, _ int, add bool) {
 	for p := range panels {
 		for r := range rows {
 			out := c[r*ldc+p*panel:][:panel]
 			if !add {
 				clear(out)
 			}
-			chain(out, a[r*lda:], b[p*bPanel:], 1, panel, k)
+			chain(out, a[r*lda:], b[p*bPanel:], 1, k)
 		}
 	}
 }
 
-// outerGo computes c += aᵀ·b, where a is k×rows, b is panels of k×16, and c is panels of rows×16.
-func outerGo(c, a, b []float32, cPanel, lda, ldb, bPanel, rows, panels, k int) {
+// outerGo computes c += aᵀ·b, where a is k×rows, b is consecutive panels of k×16, and c is panels of rows×16 that
+// start cPanel apart.
+func outerGo(c, a, b []float32, cPanel, lda, rows, panels, k int) {
 	for p := range panels {
 		for r := range rows {
-			chain(c[p*cPanel+r*panel:][:panel], a[r:], b[p*bPanel:], lda, ldb, k)
+			chain(c[p*cPanel+r*panel:][:panel], a[r:], b[p*k*panel:], lda, k)
 		}
 	}
 }
 
-// chain adds a[i*lda]·b[i*ldb:] to one panel row for each i below k, eight columns at a time to stay in registers.
-func chain(c, a, b []float32, lda, ldb, k int) {
+// chain adds a[i*lda]·b[i*panel:] to one panel row for each i below k, eight columns at a time to stay in registers.
+func chain(c, a, b []float32, lda, k int) {
 	for j := 0; j < panel; j += 8 {
 		c := c[j : j+8]
 		c0, c1, c2, c3, c4, c5, c6, c7 := c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7]
 		for i := range k {
-			x, w := a[i*lda], (*[8]float32)(b[i*ldb+j:])
+			x, w := a[i*lda], (*[8]float32)(b[i*panel+j:])
 			c0 += float32(x * w[0])
 			c1 += float32(x * w[1])
 			c2 += float32(x * w[2])

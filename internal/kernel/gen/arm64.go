@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"math/bits"
 
 	"github.com/mmcloughlin/avo/gotypes"
 )
@@ -87,8 +88,8 @@ func (a *arm64) calc(op intOp, dst reg, src integer) {
 
 // address returns m as a register and a displacement.
 func (a *arm64) address(m mem) string {
-	if m.scale != 0 { // it is 1, since one pointer addresses one row
-		a.emit("ADD R%d, R%d, R%d", m.index, m.base, addressTemp)
+	if m.scale != 0 {
+		a.emit("ADD R%d<<%d, R%d, R%d", m.index, bits.TrailingZeros(uint(m.scale)), m.base, addressTemp)
 		m.base = addressTemp
 	}
 	return fmt.Sprintf("%d(R%d)", m.disp, m.base)
@@ -99,9 +100,9 @@ func (a *arm64) loadIndex(dst reg, src mem) { a.emit("MOVWU %s, R%d", a.address(
 func (a *arm64) prefetch(src mem)           { a.emit("PRFM %s, PLDL2KEEP", a.address(src)) }
 func (a *arm64) rowsPerPointer() int        { return 1 }
 
-func (a *arm64) constant(bits uint32) operand {
+func (a *arm64) constant(pattern uint32) operand {
 	v := a.vec()
-	a.emit("MOVD $0x%08x, R%d", bits, operandTemp)
+	a.emit("MOVD $0x%08x, R%d", pattern, operandTemp)
 	a.emit("VDUP R%d, V%d.S4", operandTemp, v)
 	return v
 }

@@ -24,8 +24,8 @@ var kernels = []struct {
 	name, signature string
 	emit            func(*machine)
 }{
-	{"dense", "(c, a, b []float32, ldc, lda, bPanel, rows, panels, k, ahead int, add bool)", dense},
-	{"outer", "(c, a, b []float32, cPanel, lda, ldb, bPanel, rows, panels, k int)", outer},
+	{"dense", "(c, a, b []float32, ldc, lda, bPanel, rows, panels, k, gap, creep int, add bool)", dense},
+	{"outer", "(c, a, b []float32, cPanel, lda, rows, panels, k int)", outer},
 	{"transpose", "(dst, src []float32, dstPanel, blocks int)", transpose},
 	{"copyRows", "(dst, src []float32, ldd, lds, rows, n int)", copyRows},
 	{"maxIndex", "(idx []int32) uint32", maxIndex},

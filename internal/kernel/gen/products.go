@@ -3,7 +3,8 @@ package main
 const (
 	panel      = 16
 	panelBytes = 4 * panel
-	unroll     = 4
+	unroll     = 4 // package kernel paces the prefetch streams by these two
+	streams    = 3
 )
 
 // A product computes c (+)= a·b in register tiles: for each strip of rows, across all panels. Every output is one FMA
@@ -25,9 +26,9 @@ type product struct {
 	cIndexed bool // idx picks the rows of c
 	always   bool // there is no add argument: the chain always starts from c
 
-	// A prefetch pointer creeps through the block after this one, so that it arrives while this one is multiplied.
-	lookAhead      bool
-	next, nextStep reg
+	// Prefetch streams, gap apart, creep through the block after this one, so that it arrives during this product.
+	lookAhead bool
+	next, gap reg
 }
 
 func dense(m *machine) {
@@ -35,21 +36,19 @@ func dense(m *machine) {
 	p := product{
 		machine: m, a: m.base("a"), b: m.base("b"), c: m.base("c"), rows: m.arg("rows"), panels: m.arg("panels"), k: m.arg("k"),
 		lda: m.bytesOf(m.arg("lda")), ldb: panelBytes, bPanel: m.arg("bPanel"), ldc: m.arg("ldc"), cPanel: panelBytes,
-		lookAhead: true, next: m.copyOf(0), nextStep: m.copyOf(m.arg("ahead")),
+		lookAhead: true, gap: m.bytesOf(m.arg("gap")), next: m.copyOf(m.base("b")),
 	}
-	m.when(p.nextStep, unequal, 0, func() {
-		m.calc(set, p.next, p.panels)
-		m.calc(times, p.next, p.bPanel)
-	})
-	m.calc(plus, p.next, p.b)
+	m.advance(p.next, p.gap, streams)
 	p.emit()
 }
 
 func outer(m *machine) {
-	m.toBytes("cPanel", "bPanel")
+	m.toBytes("cPanel")
+	bPanel := m.copyOf(m.arg("k"))
+	m.calc(times, bPanel, panelBytes)
 	product{
 		machine: m, a: m.base("a"), b: m.base("b"), c: m.base("c"), rows: m.arg("rows"), panels: m.arg("panels"), k: m.arg("k"),
-		lda: m.bytesOf(m.arg("lda")), ldb: m.bytesOf(m.arg("ldb")), bPanel: m.arg("bPanel"), ldc: panelBytes, cPanel: m.arg("cPanel"),
+		lda: m.bytesOf(m.arg("lda")), ldb: panelBytes, bPanel: bPanel, ldc: panelBytes, cPanel: m.arg("cPanel"),
 		aColumns: true, always: true,
 	}.emit()
 }
@@ -241,12 +240,15 @@ func (p product) chains(bStart reg, sums [][]vec, panels int) {
 			})
 			if p.aColumns {
 				a.advance(p.lda)
+			}
+			if !bConstant && !p.bIndexed {
 				b.advance(p.ldb)
 			}
 			if p.lookAhead && n == unroll && u < panels {
-				p.prefetch(at(p.next, 0))
-				p.prefetch(at(p.next, panelBytes))
-				p.calc(plus, p.next, p.nextStep)
+				for i := range streams {
+					p.prefetch(mem{p.next, p.gap, i, 0})
+				}
+				p.calc(plus, p.next, p.arg("creep"))
 			}
 		}
 		if !p.aColumns {
