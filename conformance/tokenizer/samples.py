@@ -79,7 +79,7 @@ def reply(rng: random.Random, added: list[str]) -> dict[str, Any]:
         case 0:
             message["content"] = f"<think>\n{text(rng, added, 2)}\n</think>\n\n{message['content']}"
         case 1:
-            message["reasoning_content"] = text(rng, added, 2)
+            message[rng.choice(["reasoning_content", "thinking", "reasoning"])] = text(rng, added, 2)
         case 2:
             arguments = {"query": text(rng, [], 2), "limit": 3.0, "exact": True, "also": [None, {}]}
             message["tool_calls"] = [{"type": "function", "function": {"name": "search", "arguments": arguments}}]

@@ -110,6 +110,8 @@ type repo struct {
 	cachedOnly   error  // why the hub is not asked, if it is not
 }
 
+func (r *repo) online() bool { return r.cachedOnly == nil }
+
 var commitHash = regexp.MustCompile(`^[0-9a-f]{40}$`)
 
 func (r *repo) resolve(ctx context.Context, check func(dir string) error) (string, error) {
@@ -192,7 +194,7 @@ func (r *repo) require(ctx context.Context, name string, missing error) error {
 	switch {
 	case found || err != nil:
 		return err
-	case r.cachedOnly == nil || exists(r.absenceMarker(name)):
+	case r.online() || exists(r.absenceMarker(name)):
 		return missing
 	case name == indexFile:
 		name = weightsFile
@@ -205,7 +207,7 @@ func (r *repo) fetch(ctx context.Context, name string) (found bool, err error) {
 	if exists(filepath.Join(r.snapshot(), name)) {
 		return true, nil
 	}
-	if r.cachedOnly != nil || exists(r.absenceMarker(name)) {
+	if !r.online() || exists(r.absenceMarker(name)) {
 		return false, nil
 	}
 	file, err := r.stat(ctx, r.commit, name, maxAttempts)

@@ -19,9 +19,9 @@ type function = func(args []jinja.Value, named map[string]jinja.Value) (jinja.Va
 var filters = map[string]function{
 	"tojson": toJSON,
 	"trim":   stripper(strings.TrimFunc),
-	"string": func(args []jinja.Value, _ map[string]jinja.Value) (jinja.Value, error) {
-		return jinja.NewString(str(args[0])), nil
-	},
+	"string": textFilter(func(text string) string { return text }),
+	"upper":  textFilter(strings.ToUpper),
+	"lower":  textFilter(strings.ToLower),
 }
 
 var methods = map[string]function{
@@ -42,6 +42,32 @@ func argument(args []jinja.Value, named map[string]jinja.Value, position int, na
 		return v
 	}
 	return jinja.None()
+}
+
+func textFilter(change func(string) string) function {
+	return func(args []jinja.Value, _ map[string]jinja.Value) (jinja.Value, error) {
+		return jinja.NewString(change(str(args[0]))), nil
+	}
+}
+
+// mapFilter is map with the name of a filter, which the evaluator would silently skip.
+func mapFilter(args []jinja.Value, named map[string]jinja.Value) (jinja.Value, error) {
+	filter, ok := filters[args[1].AsString()]
+	if !ok {
+		return jinja.None(), fmt.Errorf("map(%s) is not supported", repr(args[1]))
+	}
+	var results []jinja.Value
+	if !args[0].IsTruthy() {
+		return jinja.NewList(results), nil
+	}
+	for _, item := range args[0].AsList().Items {
+		result, err := filter(append([]jinja.Value{item}, args[2:]...), named)
+		if err != nil {
+			return result, err
+		}
+		results = append(results, result)
+	}
+	return jinja.NewList(results), nil
 }
 
 // isSpace is Python's str.isspace, which also counts four separators among the control characters.

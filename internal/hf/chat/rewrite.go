@@ -80,7 +80,8 @@ func expression(tokens []string) string {
 				text += unquote(tokens[i+1])
 			}
 			out = append(out, quote(text))
-		case i > 0 && tokens[i-1] == "|" && filters[token] != nil:
+		case i > 0 && tokens[i-1] == "|" && filters[token] != nil,
+			token == "map" && i > 0 && tokens[i-1] == "|" && i+2 < len(tokens) && isString(tokens[i+2]):
 			out = append(out, ownPrefix+token)
 		case token == "." && i > 0 && i+3 < len(tokens) && methods[tokens[i+1]] != nil && tokens[i+2] == "(":
 			// x.split(y) becomes split(x, y).

@@ -31,6 +31,7 @@ func Compile(source string, specialTokens map[string]string) (_ *Template, err e
 		return nil, err
 	}
 	t.globals["strftime_now"] = jinja.NewCallable("strftime_now", strftimeNow)
+	t.globals[ownPrefix+"map"] = jinja.NewCallable("map", mapFilter)
 	for _, functions := range []map[string]function{filters, methods} {
 		for name, f := range functions {
 			t.globals[ownPrefix+name] = jinja.NewCallable(name, f)
@@ -108,7 +109,24 @@ func (m Message) value() (jinja.Value, error) {
 			fields.Set(key, extra.AsDict().Data[key])
 		}
 	}
-	return v, nil
+	return aliasReasoning(v), nil
+}
+
+// aliasReasoning offers a message's reasoning under both names that templates read, whichever it came under.
+func aliasReasoning(message jinja.Value) jinja.Value {
+	fields := message.AsDict()
+	for _, name := range []string{"reasoning_content", "thinking", "reasoning"} {
+		if reasoning, ok := fields.Get(name); ok && !reasoning.IsNone() {
+			aliased := jinja.NewDict()
+			aliased.AsDict().Set("thinking", reasoning)
+			for _, key := range fields.Keys {
+				aliased.AsDict().Set(key, fields.Data[key])
+			}
+			aliased.AsDict().Set("reasoning_content", reasoning)
+			return aliased
+		}
+	}
+	return message
 }
 
 // catch turns a panic into an error: values panic when a template uses them as a type that they are not.

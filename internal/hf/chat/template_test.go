@@ -46,6 +46,13 @@ func TestArgumentsKeepTheirOrderAndTypes(t *testing.T) {
 	}
 }
 
+func TestReasoningGetsItsUsualNames(t *testing.T) {
+	got, err := render("{{ messages[0] }}", []Message{{Role: "r", Extra: json.RawMessage(`{"reasoning": "x"}`)}}, Options{})
+	if want := "{'thinking': 'x', 'role': 'r', 'content': '', 'reasoning': 'x', 'reasoning_content': 'x'}"; got != want {
+		t.Errorf("got %s, error %v", got, err)
+	}
+}
+
 func TestErrors(t *testing.T) {
 	for _, c := range []struct {
 		source   string
@@ -57,6 +64,7 @@ func TestErrors(t *testing.T) {
 		{"a\n{# b\n#}\n{%- include 'x' %}", hello, "", `line 4: unknown statement "include"`},
 		{"\n{% if", hello, "", "line 2: the tag {% is never closed"},
 		{"{{ 1 | tojson(separators=2) }}", hello, "", "cannot evaluate"},
+		{"{{ [1] | map('abs') }}", hello, "", "map('abs') is not supported"},
 		{"a", nil, "", "no messages"},
 		{"a", hello, "{}", "JSON list"},
 		{"a", []Message{{Extra: json.RawMessage("[")}}, "", "message 1"},
