@@ -55,6 +55,8 @@ type Info struct {
 	Exact bool
 	// Critic says that the learner has a value head.
 	Critic bool
+	// Warnings are shown before any work starts.
+	Warnings []string
 }
 
 // Sampler writes replies with the policy's current weights.

@@ -1,0 +1,124 @@
+package native
+
+// cache is the sampler's prefix tree: the keys and values of every token computed with the current weights, for as long
+// as there is room, and the most recent next-token distributions. A hit gives the same bits as computing again.
+type cache struct {
+	kv       []rows // by layer, a row for each slot
+	nodes    []node // by slot; slot 0 is the root, and holds no token
+	free     []int32
+	capacity int
+
+	// A ring. With a small vocabulary it holds every state of a rollout, so that a revisited one costs nothing.
+	dists    []distribution
+	nextDist int
+}
+
+type node struct {
+	token          int32
+	child, sibling int32 // 0 for none
+	dist           int32 // where its distribution was put; the ring may have moved on
+	step           int32 // the sampler step that last computed it
+	live           bool  // used while sweeping
+}
+
+const (
+	distributionBytes = 64 << 20
+	// maxDraws is the most distributions that one step computes, and so the least that the ring holds.
+	maxDraws = 192
+)
+
+func newCache(a *arch, bytes int) *cache {
+	c := &cache{
+		kv:       make([]rows, a.Layers),
+		capacity: min(bytes/(a.Layers*2*a.kvDim()*4), 1<<17),
+		dists:    make([]distribution, max(maxDraws, distributionBytes/(8*a.Vocab))),
+	}
+	for l := range c.kv {
+		c.kv[l].width = 2 * a.kvDim()
+	}
+	c.clear()
+	return c
+}
+
+// clear forgets everything, as new weights require.
+func (c *cache) clear() {
+	c.nodes, c.free, c.nextDist = append(c.nodes[:0], node{}), c.free[:0], 0
+}
+
+// reserve makes sure that a path of n tokens can fit, whatever the configured size.
+func (c *cache) reserve(n int) {
+	if c.capacity <= n {
+		c.capacity = n + 1 + n/4
+	}
+	for l := range c.kv {
+		// Untouched pages cost nothing, so the whole capacity is allocated at once.
+		if kv := &c.kv[l]; len(kv.data) < c.capacity*kv.width {
+			grown := make([]float32, c.capacity*kv.width)
+			copy(grown, kv.data)
+			kv.data = grown
+		}
+	}
+}
+
+func (c *cache) spare() int { return c.capacity - len(c.nodes) + len(c.free) }
+
+// find returns the child of parent that holds token, or 0.
+func (c *cache) find(parent, token int32) int32 {
+	at := c.nodes[parent].child
+	for at != 0 && c.nodes[at].token != token {
+		at = c.nodes[at].sibling
+	}
+	return at
+}
+
+// add takes a spare slot for a new child of parent.
+func (c *cache) add(parent, token, step int32) int32 {
+	slot := int32(len(c.nodes))
+	if last := len(c.free) - 1; last >= 0 {
+		slot, c.free = c.free[last], c.free[:last]
+	} else {
+		c.nodes = append(c.nodes, node{})
+	}
+	c.nodes[slot] = node{token: token, sibling: c.nodes[parent].child, dist: -1, step: step}
+	c.nodes[parent].child = slot
+	return slot
+}
+
+// sweep frees every node that is not on the path of one of the jobs.
+func (c *cache) sweep(jobs []*job) {
+	for i := range c.nodes {
+		c.nodes[i].child, c.nodes[i].live = 0, false
+	}
+	for _, j := range jobs {
+		parent := int32(0)
+		for _, slot := range j.path {
+			if n := &c.nodes[slot]; !n.live {
+				n.live, n.sibling = true, c.nodes[parent].child
+				c.nodes[parent].child = slot
+			}
+			parent = slot
+		}
+	}
+	c.free = c.free[:0]
+	for slot := len(c.nodes) - 1; slot > 0; slot-- {
+		if !c.nodes[slot].live {
+			c.free = append(c.free, int32(slot))
+		}
+	}
+}
+
+// distribution returns what follows a node at a temperature, or nil if that is not known.
+func (c *cache) distribution(slot int32, invTemp float32) *distribution {
+	if at := c.nodes[slot].dist; at >= 0 && c.dists[at].slot == slot && c.dists[at].invTemp == invTemp {
+		return &c.dists[at]
+	}
+	return nil
+}
+
+// claim gives a node the oldest distribution of the ring, to be filled.
+func (c *cache) claim(slot int32, invTemp float32) *distribution {
+	d := &c.dists[c.nextDist]
+	d.slot, d.invTemp, c.nodes[slot].dist = slot, invTemp, int32(c.nextDist)
+	c.nextDist = (c.nextDist + 1) % len(c.dists)
+	return d
+}

@@ -1,0 +1,45 @@
+package native
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"arlarena/internal/engine"
+)
+
+func TestBadModelIsNamed(t *testing.T) {
+	swap := func(old, to string) func(string) string {
+		return func(s string) string { return strings.Replace(s, old, to, 1) }
+	}
+	for _, c := range []struct {
+		file   string
+		damage func(string) string
+		want   string
+	}{
+		{"config.json", swap(`"qwen3"`, `"gpt2"`), `config.json: unsupported architecture "gpt2"`},
+		{"config.json", swap(`"silu"`, `"gelu"`), `config.json: unsupported hidden_act "gelu"`},
+		{"config.json", swap(`"default"`, `"yarn"`), `config.json: unsupported rope scaling "yarn"`},
+		{"config.json", swap(`"use_sliding_window": false`, `"use_sliding_window": true`), "use_sliding_window is not supported"},
+		{"config.json", swap(`"hidden_size": 24`, `"hidden_size": -1`), "config.json: hidden_size is -1"},
+		{"config.json", swap(`"hidden_size": 24`, `"hidden_size": 60000`), "model.embed_tokens.weight has shape [259 24]"},
+		{"config.json", swap(`"num_hidden_layers": 2`, `"num_hidden_layers": 3`), "lack tensor model.layers.2."},
+		{"config.json", swap(`"num_hidden_layers": 2`, `"num_hidden_layers": 1`), "hold tensor model.layers.1."},
+		{"config.json", swap(`"vocab_size": 259`, `"vocab_size": 100`), "the tokenizer has 257 tokens"},
+		{"config.json", swap(`"architectures"`, `architectures`), "config.json: line 2"},
+		{weightsFile, func(s string) string { return s[:len(s)/2] }, "truncated"},
+		{weightsFile, func(s string) string { return s[:len(s)-4] + "\xff\xff\xff\x7f" }, "NaN"},
+	} {
+		dir := t.TempDir()
+		must(t, os.CopyFS(dir, os.DirFS("testdata/qwen3/model")))
+		path := filepath.Join(dir, c.file)
+		data, err := os.ReadFile(path)
+		must(t, err)
+		must(t, os.WriteFile(path, []byte(c.damage(string(data))), 0o644))
+		_, err = Kind.Defaults().Open(t.Context(), engine.Settings{Model: dir})
+		if err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), dir) {
+			t.Errorf("got %v, want the folder and %q", err, c.want)
+		}
+	}
+}

@@ -1,0 +1,175 @@
+package native
+
+import (
+	"fmt"
+
+	"arlarena/internal/kernel"
+)
+
+// params is one value for every parameter of a model: its weights, their gradient, or an optimiser moment.
+// Everything is a view into flat, so the optimiser and copies need not know the shapes.
+type params struct {
+	flat []float32
+
+	embed, head kernel.Matrix // the same matrix when tied
+	layers      []layer
+	norm        []float32
+	critic      []float32 // the value head: Width weights, then a bias. It is last in flat, from criticAt.
+	criticAt    int
+
+	tensors []tensor // the language model's, under their Hugging Face names; the critic is not among them
+}
+
+// layer fuses the projections that share an input, so that each is one product.
+type layer struct {
+	attnNorm, mlpNorm []float32
+	qNorm, kNorm      []float32 // Qwen3 only
+	qkv, out          linear
+	gateUp, down      linear
+}
+
+// tensor ties a name in a weights file to a vector, or to some rows of a matrix.
+type tensor struct {
+	name   string
+	shape  []int
+	vector []float32
+	matrix kernel.Matrix
+	row    int // the first
+}
+
+func newParams(a *arch) *params {
+	// The first layout only measures.
+	return layOut(a, make([]float32, layOut(a, nil).size)).params
+}
+
+// layout hands out consecutive parts of a flat buffer.
+type layout struct {
+	*params
+	size int
+}
+
+// part is a Hugging Face module that fills some rows of a fused projection.
+type part struct {
+	name string
+	rows int
+}
+
+func layOut(a *arch, flat []float32) *layout {
+	l := &layout{params: &params{flat: flat, layers: make([]layer, a.Layers)}}
+	l.embed = l.linear("model.", a.Width, false, part{"embed_tokens", a.Vocab}).weight
+	for i := range l.layers {
+		prefix := fmt.Sprintf("model.layers.%d.", i)
+		attn, mlp, y := prefix+"self_attn.", prefix+"mlp.", &l.layers[i]
+		y.attnNorm = l.vector(prefix+"input_layernorm.weight", a.Width)
+		y.qkv = l.linear(attn, a.Width, a.AttnBias || a.Type == "qwen2",
+			part{"q_proj", a.qDim()}, part{"k_proj", a.kvDim()}, part{"v_proj", a.kvDim()})
+		if a.qkNorm() {
+			y.qNorm = l.vector(attn+"q_norm.weight", a.HeadDim)
+			y.kNorm = l.vector(attn+"k_norm.weight", a.HeadDim)
+		}
+		y.out = l.linear(attn, a.qDim(), a.AttnBias, part{"o_proj", a.Width})
+		y.mlpNorm = l.vector(prefix+"post_attention_layernorm.weight", a.Width)
+		y.gateUp = l.linear(mlp, a.Width, a.MLPBias, part{"gate_proj", a.FFN}, part{"up_proj", a.FFN})
+		y.down = l.linear(mlp, a.FFN, a.MLPBias, part{"down_proj", a.Width})
+	}
+	l.norm = l.vector("model.norm.weight", a.Width)
+	l.head = l.embed
+	if !a.Tied {
+		l.head = l.linear("", a.Width, false, part{"lm_head", a.Vocab}).weight
+	}
+	l.criticAt = l.size
+	l.critic = l.take(a.Width + 1)
+	return l
+}
+
+// take keeps every part on a cache line of its own.
+func (l *layout) take(n int) []float32 {
+	at := l.size
+	l.size += roundUp(n, 16)
+	if l.flat == nil {
+		return nil
+	}
+	return l.flat[at : at+n : at+n]
+}
+
+func (l *layout) vector(name string, n int) []float32 {
+	v := l.take(n)
+	l.tensors = append(l.tensors, tensor{name: name, shape: []int{n}, vector: v})
+	return v
+}
+
+func (l *layout) linear(prefix string, in int, bias bool, parts ...part) linear {
+	out := 0
+	for _, p := range parts {
+		out += p.rows
+	}
+	f := linear{weight: kernel.Matrix{Out: out, In: in, Data: l.take(kernel.MatrixLen(out, in))}}
+	if bias {
+		f.bias = l.take(out)
+	}
+	row := 0
+	for _, p := range parts {
+		l.tensors = append(l.tensors, tensor{name: prefix + p.name + ".weight", shape: []int{p.rows, in}, matrix: f.weight, row: row})
+		if bias {
+			t := tensor{name: prefix + p.name + ".bias", shape: []int{p.rows}}
+			if f.bias != nil {
+				t.vector = f.bias[row : row+p.rows]
+			}
+			l.tensors = append(l.tensors, t)
+		}
+		row += p.rows
+	}
+	return f
+}
+
+// withCritic lists every tensor that training changes.
+func (p *params) withCritic() []tensor {
+	return append(p.tensors[:len(p.tensors):len(p.tensors)], p.criticTensor())
+}
+
+func (p *params) criticTensor() tensor {
+	return tensor{name: "value_head", shape: []int{len(p.critic)}, vector: p.critic}
+}
+
+// count is the number of parameters in the language model.
+func (p *params) count() int {
+	n := 0
+	for _, t := range p.tensors {
+		n += t.len()
+	}
+	return n
+}
+
+func (t tensor) len() int {
+	n := 1
+	for _, d := range t.shape {
+		n *= d
+	}
+	return n
+}
+
+// get copies out elements in row-major order; for a matrix they are whole rows.
+func (t tensor) get(offset int, dst []float32) {
+	if len(t.shape) == 1 {
+		copy(dst, t.vector[offset:])
+		return
+	}
+	for in, i := t.matrix.In, 0; i < len(dst); i += in {
+		t.matrix.Row(dst[i:i+in], t.row+(offset+i)/in)
+	}
+}
+
+// set is the reverse of get.
+func (t tensor) set(offset int, src []float32) {
+	if len(t.shape) == 1 {
+		copy(t.vector[offset:], src)
+		return
+	}
+	for in, i := t.matrix.In, 0; i < len(src); i += in {
+		t.matrix.SetRow(t.row+(offset+i)/in, src[i:i+in])
+	}
+}
+
+func roundUp(n, to int) int { return ceilDiv(n, to) * to }
+
+func ceilDiv(n, by int) int { return (n + by - 1) / by }

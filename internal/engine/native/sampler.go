@@ -1,0 +1,157 @@
+package native
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+
+	"arlarena/internal/engine"
+	"arlarena/internal/kernel"
+)
+
+// sampler batches continuously: requests join and leave between steps, and a step mixes the prompts of new ones with
+// the next token of the others.
+type sampler struct {
+	mu      sync.Mutex
+	inbox   []*job
+	running bool // a goroutine is serving the jobs
+
+	// The rest belongs to that goroutine.
+	active []*job // oldest first
+	step   int32
+	pass   pass
+	draws  []*distribution // for the wanted rows of the pass
+	logits rows
+}
+
+// Sample implements [engine.Sampler].
+func (e *Engine) Sample(ctx context.Context, r engine.Request) (engine.Completion, error) {
+	if r.MaxTokens < 1 || !(r.Temperature >= 0) {
+		return engine.Completion{}, fmt.Errorf("cannot sample %d tokens at temperature %g", r.MaxTokens, r.Temperature)
+	}
+	if err := errors.Join(e.checkTokens("prompt", r.Prompt), e.checkLength(len(r.Prompt)+r.MaxTokens)); err != nil {
+		return engine.Completion{}, err
+	}
+	j, s := newJob(ctx, r), &e.sampler
+	s.mu.Lock()
+	s.inbox = append(s.inbox, j)
+	if !s.running {
+		s.running = true
+		go e.serve()
+	}
+	s.mu.Unlock()
+	return j.wait()
+}
+
+// serve runs steps until no job is left.
+func (e *Engine) serve() {
+	e.busy.Lock()
+	defer e.busy.Unlock()
+	s := &e.sampler
+	for {
+		// Lets the episodes that just got a reply ask for their next one in time for this step.
+		runtime.Gosched()
+		if !e.admit() {
+			return
+		}
+		s.active = slices.DeleteFunc(s.active, func(j *job) bool {
+			j.err = j.ctx.Err()
+			finished := j.err != nil || j.advance(e.cache, e.tokenizer)
+			if finished {
+				j.done <- struct{}{}
+			}
+			return finished
+		})
+		if len(s.active) > 0 {
+			e.plan()
+			e.compute()
+		}
+	}
+}
+
+// admit moves new jobs to the active ones, and reports whether there are any.
+func (e *Engine) admit() bool {
+	s := &e.sampler
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	longest := 0
+	for _, j := range s.inbox {
+		longest = max(longest, len(j.tokens)+j.request.MaxTokens)
+	}
+	e.cache.reserve(longest)
+	s.active, s.inbox = append(s.active, s.inbox...), s.inbox[:0]
+	s.running = len(s.active) > 0
+	return s.running
+}
+
+// plan fills the pass. When the cache is full it frees the nodes that no job is on; if the oldest job still cannot
+// move, the newest ones give up their paths and compute them again later.
+func (e *Engine) plan() {
+	s, c := &e.sampler, e.cache
+	s.step++
+	s.pass.reset()
+	s.draws = s.draws[:0]
+	need := len(s.active[0].tokens) - len(s.active[0].path)
+	if c.spare() < need+len(s.active) {
+		c.sweep(s.active)
+	}
+	for last := len(s.active) - 1; c.spare() < need; last-- {
+		s.active[last].path = s.active[last].path[:0]
+		c.sweep(s.active)
+	}
+	// Once a job has had to wait, newer ones may not start on a prompt and take the room that it waits for.
+	waiting := false
+	for i, j := range s.active {
+		if len(s.draws) == maxDraws || len(s.pass.tokens) >= e.microBatch {
+			break
+		}
+		j.follow(c) // other jobs of this step may have added to its path
+		need = len(j.tokens) - len(j.path)
+		if prompt := need > 1; need > c.spare() || i > 0 && prompt && (waiting || need+i > c.spare()) {
+			waiting = true
+			continue
+		}
+		e.planJob(j)
+	}
+	s.pass.markWanted()
+}
+
+// planJob adds the rows that j needs before it can draw, or as many as fit in the pass.
+func (e *Engine) planJob(j *job) {
+	s, c := &e.sampler, e.cache
+	from := len(j.path)
+	if from == len(j.tokens) {
+		// The node is there without its distribution. If this step computes it already, that will do or the next will.
+		if c.nodes[j.tip()].step == s.step {
+			return
+		}
+		c.nodes[j.tip()].step = s.step
+		from--
+	}
+	end := min(len(j.tokens), from+e.microBatch-len(s.pass.tokens))
+	for len(j.path) < end {
+		j.path = append(j.path, c.add(j.tip(), j.tokens[len(j.path)], s.step))
+	}
+	s.pass.addChain(j.tokens[from:end], j.path, e.model.blockLen())
+	if end == len(j.tokens) {
+		s.pass.wanted = append(s.pass.wanted, int32(len(s.pass.tokens)-1))
+		s.draws = append(s.draws, c.claim(j.tip(), j.invTemp))
+	}
+}
+
+// compute runs the pass and fills its distributions.
+func (e *Engine) compute() {
+	s, m := &e.sampler, e.model
+	m.forward(e.policy, &s.pass, e.cache.kv, keepNothing)
+	if len(s.draws) == 0 {
+		return
+	}
+	s.logits.resize(len(s.draws), m.Vocab)
+	m.stage(len(s.draws), func(p *kernel.Pool, lo, hi int) {
+		kernel.Forward(p, s.logits.span(lo, hi), m.hidden.span(lo, hi), e.policy.head, hi-lo, false)
+		p.For(hi-lo, func(_, i int) { s.draws[lo+i].fill(s.logits.row(lo + i)) })
+	})
+}

@@ -1,0 +1,95 @@
+package native
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+
+	"arlarena/internal/hf"
+)
+
+// Tiny is the shape of the model that model=tiny makes: a Qwen3 with random weights and the task's own vocabulary.
+type Tiny struct {
+	Width   int `yaml:"width" doc:"The tiny model's hidden size."`
+	Layers  int `yaml:"layers" doc:"Its number of layers."`
+	Heads   int `yaml:"heads" doc:"Its attention heads."`
+	KVHeads int `yaml:"kv_heads" doc:"Its key and value heads."`
+	FFN     int `yaml:"ffn" doc:"Its feed-forward size."`
+	Context int `yaml:"context" doc:"Its context length, in tokens."`
+}
+
+func (t Tiny) validate() error {
+	for _, size := range []struct {
+		key        string
+		value, max int
+	}{
+		{"width", t.Width, 4096}, {"layers", t.Layers, 64}, {"heads", t.Heads, 64}, {"kv_heads", t.KVHeads, 64},
+		{"ffn", t.FFN, 16384}, {"context", t.Context, 1 << 20},
+	} {
+		if size.value < 1 || size.value > size.max {
+			return fmt.Errorf("engine.tiny.%s is %d, want 1 to %d", size.key, size.value, size.max)
+		}
+	}
+	if t.Width%(2*t.Heads) != 0 {
+		return fmt.Errorf("engine.tiny.width is %d, want a multiple of twice engine.tiny.heads (%d)", t.Width, t.Heads)
+	}
+	if t.Heads%t.KVHeads != 0 {
+		return fmt.Errorf("engine.tiny.heads is %d, want a multiple of engine.tiny.kv_heads (%d)", t.Heads, t.KVHeads)
+	}
+	return nil
+}
+
+func (t Tiny) make(words []string, seed uint64) (*loaded, error) {
+	tokenizer, err := hf.NewTokenizer(words)
+	if err != nil {
+		return nil, err
+	}
+	config, err := json.Marshal(map[string]any{
+		"architectures": []string{"Qwen3ForCausalLM"}, "model_type": "qwen3", "hidden_act": "silu",
+		"vocab_size": tokenizer.Size(), "eos_token_id": tokenizer.EndTokens()[0], "tie_word_embeddings": true,
+		"hidden_size": t.Width, "intermediate_size": t.FFN, "num_hidden_layers": t.Layers,
+		"num_attention_heads": t.Heads, "num_key_value_heads": t.KVHeads, "head_dim": t.Width / t.Heads,
+		"max_position_embeddings": t.Context, "rms_norm_eps": 1e-6,
+		"rope_theta": 100.0, // short prompts need nearby positions told apart
+	})
+	if err != nil {
+		return nil, err
+	}
+	a, err := parseArch(config)
+	if err != nil {
+		return nil, err
+	}
+	weights := newParams(a)
+	randomise(weights, seed)
+	digest := sha256.New()
+	fmt.Fprintf(digest, "%s %q", config, words)
+	if err := binary.Write(digest, binary.LittleEndian, seed); err != nil {
+		return nil, err
+	}
+	return &loaded{a, weights, tokenizer, fmt.Sprintf("%x", digest.Sum(nil))}, nil
+}
+
+func randomise(p *params, seed uint64) {
+	rng := rand.New(rand.NewPCG(seed, 0x74696e79))
+	for _, t := range p.tensors {
+		values := make([]float32, t.len())
+		deviation := 0.6 / math.Sqrt(float64(t.shape[len(t.shape)-1]))
+		switch {
+		case strings.Contains(t.name, "embed_tokens"):
+			deviation = 0.1
+		case strings.Contains(t.name, "o_proj"), strings.Contains(t.name, "down_proj"):
+			deviation *= 0.3 // each layer starts close to the identity
+		}
+		for i := range values {
+			values[i] = 1 // a norm's weight
+			if len(t.shape) == 2 {
+				values[i] = float32(deviation * rng.NormFloat64())
+			}
+		}
+		t.set(0, values)
+	}
+}
