@@ -9,7 +9,7 @@ func TestAttentionProducts(t *testing.T) {
 	eachSet(t, func(t trial) {
 		for round := range 60 {
 			dim := []int{16, 64, 4, 128, 6, 48, 12}[round%7]
-			m, n, stride := 1+round%20, t.between(1, 40), dim+t.IntN(9)
+			m, n, stride := 1+round%20, t.upTo(40), dim+t.IntN(9)
 			if round%11 == 0 {
 				n += 2 * mixKeys
 			}
@@ -55,7 +55,7 @@ func TestAttentionProducts(t *testing.T) {
 func TestCausalSoftmax(t *testing.T) {
 	eachSet(t, func(t trial) {
 		for first := 1; first < 50; first++ {
-			tokens, group, scale := t.between(1, 20), t.between(1, 5), 4*t.Float32()
+			tokens, group, scale := t.upTo(20), t.upTo(5), 4*t.Float32()
 			used := roundUp(first+tokens-1, panel)
 			ld := used + t.IntN(5)
 			before := t.normal((tokens*group-1)*ld + used)

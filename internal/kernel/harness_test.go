@@ -25,7 +25,7 @@ func eachSet(t *testing.T, test func(trial)) {
 	}
 }
 
-func (t trial) between(low, high int) int { return low + t.IntN(high-low+1) }
+func (t trial) upTo(n int) int { return 1 + t.IntN(n) }
 
 // normal returns n random values that end where readable memory does, on systems that can arrange it.
 func (t trial) normal(n int) []float32 {

@@ -55,7 +55,7 @@ func TestProductsAreOneChain(t *testing.T) {
 			{weightK + 30, 40, narrowCols + 22}, {200, 64, 64},
 		}
 		for rows := range 20 {
-			shapes = append(shapes, [3]int{rows + 1, t.between(1, 130), t.between(1, 130)})
+			shapes = append(shapes, [3]int{rows + 1, t.upTo(130), t.upTo(130)})
 		}
 		for i, shape := range shapes {
 			rows, out, in, add := shape[0], shape[1], shape[2], i%3 == 0

@@ -9,7 +9,7 @@ func TestRMSNorm(t *testing.T) {
 	eachSet(t, func(t trial) {
 		const eps = 1e-2
 		for n := 1; n < 40; n++ {
-			rows, heads, add := t.between(1, 3), t.between(1, 3), n%2 == 0
+			rows, heads, add := t.upTo(3), t.upTo(3), n%2 == 0
 			stride := heads*n + t.IntN(4)
 			size := (rows-1)*stride + heads*n
 			x, w, dy, dx0, dw0 := t.normal(size), t.normal(n), t.normal(size), t.normal(size), t.normal(n)
@@ -67,7 +67,7 @@ func TestRMSNorm(t *testing.T) {
 func TestRope(t *testing.T) {
 	eachSet(t, func(t trial) {
 		for half := 1; half < 40; half++ {
-			heads, inverse := t.between(1, 4), half%3 == 0
+			heads, inverse := t.upTo(4), half%3 == 0
 			x, cos, sin := t.normal(heads*2*half), t.normal(half), t.normal(half)
 			y := t.clone(x)
 			Rope(y, heads, cos, sin, inverse)
@@ -91,7 +91,7 @@ func TestRope(t *testing.T) {
 func TestSwiGLU(t *testing.T) {
 	eachSet(t, func(t trial) {
 		for n := 1; n < 40; n++ {
-			rows := t.between(1, 4)
+			rows := t.upTo(4)
 			in, dAct, act, dIn := t.normal(rows*2*n), t.normal(rows*n), t.normal(rows*n), t.normal(rows*2*n)
 			for i := range n {
 				in[i] *= []float32{0, 5, 40, 1000}[i%4]
