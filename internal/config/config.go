@@ -66,8 +66,8 @@ type Clone struct {
 	Source   string  `yaml:"source" doc:"What is cloned: expert (the task's), self (the model's own rollouts) or file (clone.data)."`
 	Data     string  `yaml:"data" path:"true" doc:"A chat file: messages as JSONL, JSON or Parquet."`
 	Episodes int     `yaml:"episodes" doc:"Demonstrations to collect from the expert, or rollouts to play under source self."`
-	MaxTurns int     `yaml:"max_turns" doc:"Keep only episodes of at most this many turns; 0 is env.max_turns."`
-	MinScore float64 `yaml:"min_score" doc:"Under source self, keep episodes that succeed or score above this."`
+	MaxTurns int     `yaml:"max_turns" doc:"Keep only episodes that are won within this many turns; 0 is off."`
+	MinScore float64 `yaml:"min_score" doc:"Under source self, keep only episodes that score above this."`
 	Batch    int     `yaml:"batch" doc:"Turns in a step."`
 	LR       float64 `yaml:"lr" doc:"The learning rate of cloning."`
 	Warmup   int     `yaml:"warmup" doc:"Steps over which the rate rises from zero."`

@@ -109,17 +109,12 @@ func (b *builder) apply(settings layer) error {
 			return err
 		}
 		b.origins[s.key] = s.origin
-	}
-
-	_, setSize := settings.last("train.minibatch")
-	count, setCount := settings.last("train.minibatches")
-	switch setSize, setCount = setSize && c.Train.Minibatch != 0, setCount && c.Train.Minibatches != 0; {
-	case setSize && setCount:
-		return count.errorf("train.minibatch and train.minibatches are two ways to cut the batch; set only one")
-	case setSize:
-		c.Train.Minibatches = 0
-	case setCount:
-		c.Train.Minibatch = 0
+		// Two ways to cut the batch, of which the last one given wins.
+		if s.key == "train.minibatch" && c.Train.Minibatch != 0 {
+			c.Train.Minibatches = 0
+		} else if s.key == "train.minibatches" && c.Train.Minibatches != 0 {
+			c.Train.Minibatch = 0
+		}
 	}
 	if data, ok := settings.last("clone.data"); ok && c.Clone.Data != "" {
 		if _, ok := settings.last("clone.source"); !ok {

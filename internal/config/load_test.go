@@ -15,6 +15,7 @@ func TestLayers(t *testing.T) {
 		{"base-long", "", "train.iterations=500 train.lr=0.001 train.minibatch=0 train.minibatches=4 env.size=8"},
 		{"base", "train.lr=9 train.lr=0.5 dials.gamma=7 dials.gamma=0.5", "train.lr=0.5 dials.gamma=0.5"},
 		{"base", "train.minibatch=32", "train.minibatch=32 train.minibatches=0"},
+		{"", "train.minibatches=2 train.minibatch=8", "train.minibatch=8 train.minibatches=0"},
 		{"base", "train.minibatch=0", "train.minibatch=0 train.minibatches=4"},
 		{"base", "", "dials.eps_high=0.01 dials.kl_coef=0.02 dials.surrogate=gspo"},
 		{"base", "method=grpo", "dials.eps_high=0.3 dials.eps_low=0.2 dials.kl_coef=0.02 dials.surrogate=ppo"},
@@ -119,7 +120,6 @@ func TestBadOverrides(t *testing.T) {
 		"rollout.start_turns=3":                 "needs rollout.grow_iterations",
 		"clone.source=file":                     "names no file",
 		"guard=recover recover.attempts=0":      "use guard=stop",
-		"train.minibatch=8 train.minibatches=2": "set only one",
 		"method=rloo methods.all.robust_adv=true": `override "methods.all.robust_adv=true": dials.robust_adv changes`,
 	} {
 		_, err := loader.Load("", strings.Fields(overrides))

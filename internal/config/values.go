@@ -97,7 +97,10 @@ func setScalar(dst reflect.Value, text string) error {
 		dst.SetInt(int64(d))
 	case dst.CanFloat():
 		x, ok := number(word)
-		if !ok || dst.OverflowFloat(x) {
+		if dst.Kind() == reflect.Float32 {
+			x = float64(float32(x)) // the largest float32, as printed, is a little above itself
+		}
+		if !ok || math.IsInf(x, 0) {
 			return mustBe("a finite number")
 		}
 		dst.SetFloat(x)
