@@ -95,7 +95,7 @@ func inBlocks(ctx context.Context, n, size int, work func(from, to int)) error {
 }
 
 func (s *source) Info() env.Info {
-	return env.Info{Digest: s.digest, Generated: s.generated, Stop: []string{"</action>"}, Words: words()}
+	return env.Info{Digest: s.digest, Generated: s.generated, Words: words()}
 }
 
 func (s *source) Tasks() []env.Task { return s.tasks }
