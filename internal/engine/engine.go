@@ -108,7 +108,8 @@ type Learner interface {
 	Step(ctx context.Context, o AdamW) (norm float64, err error)
 	// Freeze copies the policy to the reference and starts the optimiser afresh.
 	Freeze(ctx context.Context) error
-	// Save writes the weight sets and the optimiser into an existing folder, and Load reads them back exactly.
+	// Save writes the weight sets and the optimiser into an existing folder, and Load reads them back exactly. The
+	// folder can also be opened as a model.
 	Save(ctx context.Context, dir string) error
 	Load(ctx context.Context, dir string) error
 	// Export writes the policy into an existing folder, in the Hugging Face layout.

@@ -1,12 +1,13 @@
 package native
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"arlarena/internal/hf"
 )
 
 // arch is the shape of a decoder, read from a Hugging Face config.json.
@@ -51,11 +52,11 @@ func (a *arch) qkNorm() bool { return a.Type == "qwen3" }
 
 func readArch(dir string) (*arch, error) {
 	path := filepath.Join(dir, "config.json")
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("not a Hugging Face model folder: %w", err)
+	var data json.RawMessage
+	if err := hf.ReadJSON(path, &data); err != nil {
+		return nil, err
 	}
-	a, err := parseArch(bytes.TrimPrefix(data, []byte("\ufeff")))
+	a, err := parseArch(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -66,10 +67,6 @@ func readArch(dir string) (*arch, error) {
 func parseArch(data []byte) (*arch, error) {
 	a := &arch{NormEps: 1e-6, Activation: "silu", Theta: 10000, Context: 32768}
 	if err := json.Unmarshal(data, &a.raw); err != nil {
-		var syntax *json.SyntaxError
-		if errors.As(err, &syntax) {
-			return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
-		}
 		return nil, err
 	}
 	// The type comes first: another architecture's fields need not have our types.

@@ -1,0 +1,158 @@
+package rollout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"arlarena/env"
+	"arlarena/internal/engine"
+	"arlarena/internal/seed"
+)
+
+// Player is the [Producer] that has a sampler play a source's tasks.
+type Player struct {
+	Source      env.Source
+	Chat        *Chat
+	Sampler     engine.Sampler
+	MaxTokens   int
+	Concurrency int
+}
+
+// agent writes the reply of one turn. It gives up by returning no tokens.
+type agent func(ctx context.Context, e env.Episode, p *Prompt, s seed.Seed) (engine.Completion, error)
+
+// taskFailure costs one episode. Any other error ends the round.
+type taskFailure struct{ error }
+
+// Produce implements [Producer].
+func (p *Player) Produce(ctx context.Context, r Round) ([]Group, error) {
+	request := engine.Request{
+		MaxTokens: p.MaxTokens, Temperature: r.Temperature, TopK: r.TopK, TopP: r.TopP,
+		StopTokens: p.Chat.tokenizer.EndTokens(), StopTexts: p.Source.Info().Stop,
+	}
+	return p.playRound(ctx, r, func(ctx context.Context, _ env.Episode, prompt *Prompt, s seed.Seed) (engine.Completion, error) {
+		turn := request
+		turn.Prompt, turn.Seed = prompt.Tokens, uint64(s)
+		return p.Sampler.Sample(ctx, turn)
+	})
+}
+
+// Demonstrate has the task's expert play a round. An episode ends early where the expert knows no way on.
+func (p *Player) Demonstrate(ctx context.Context, r Round) ([]Group, error) {
+	stops := p.Source.Info().Stop
+	return p.playRound(ctx, r, func(_ context.Context, e env.Episode, _ *Prompt, _ seed.Seed) (engine.Completion, error) {
+		expert, ok := e.(env.Expert)
+		if !ok {
+			return engine.Completion{}, errors.New("the task has no expert")
+		}
+		reply, ok := expert.Demonstrate()
+		if !ok {
+			return engine.Completion{}, nil
+		}
+		tokens := p.Chat.write(reply, p.Chat.frame, stops)
+		if len(tokens) > p.MaxTokens {
+			return engine.Completion{}, fmt.Errorf("the expert's reply has %d tokens, and rollout.max_tokens is %d", len(tokens), p.MaxTokens)
+		}
+		return engine.Completion{Tokens: tokens}, nil
+	})
+}
+
+func (p *Player) playRound(ctx context.Context, r Round, a agent) ([]Group, error) {
+	episodes := make([]Episode, len(r.Tasks)*r.Size)
+	failures := make([]error, len(episodes))
+	appending := p.Source.Info().Appending
+	var next atomic.Int64
+	players, ctx := errgroup.WithContext(ctx)
+	for range min(p.Concurrency, len(episodes)) {
+		players.Go(func() error {
+			for i := int(next.Add(1) - 1); i < len(episodes); i = int(next.Add(1) - 1) {
+				g := game{Player: p, agent: a, appending: appending, record: &episodes[i]}
+				group := r.Seed.At(i / r.Size)
+				err := g.play(ctx, r.Tasks[i/r.Size].ID, group, group.At(i%r.Size), r.MaxTurns)
+				if ctx.Err() != nil {
+					return ctx.Err()
+				}
+				if err != nil {
+					failures[i] = fmt.Errorf("task %s: %w", r.Tasks[i/r.Size].ID, err)
+					if !errors.As(err, new(taskFailure)) {
+						return failures[i]
+					}
+				}
+				if r.Played != nil {
+					r.Played()
+				}
+			}
+			return nil
+		})
+	}
+	if err := players.Wait(); err != nil {
+		return nil, err
+	}
+
+	groups := make([]Group, len(r.Tasks))
+	for g, task := range r.Tasks {
+		groups[g] = Group{Task: task, Episodes: episodes[g*r.Size : g*r.Size : (g+1)*r.Size]}
+		for i := g * r.Size; i < (g+1)*r.Size; i++ {
+			if failures[i] != nil {
+				groups[g].Failures = append(groups[g].Failures, failures[i])
+			} else {
+				groups[g].Episodes = append(groups[g].Episodes, episodes[i])
+			}
+		}
+	}
+	return groups, nil
+}
+
+// game is one episode being played.
+type game struct {
+	*Player
+	agent     agent
+	appending bool
+	record    *Episode
+}
+
+func (g *game) play(ctx context.Context, id string, start, replies seed.Seed, maxTurns int) (err error) {
+	episode, seen, err := g.Source.Start(ctx, id, uint64(start))
+	if err != nil {
+		return taskFailure{err}
+	}
+	defer func() {
+		if closeErr := episode.Close(); err == nil && closeErr != nil {
+			err = taskFailure{closeErr}
+		}
+	}()
+	record := g.record
+	record.Turns = make([]Turn, 0, min(maxTurns, 4))
+	for k := range maxTurns {
+		turn := Turn{Observation: seen.Text, Anchor: seen.Anchor}
+		if g.appending && k > 0 {
+			turn.Prompt = g.Chat.extend(&record.Turns[k-1], seen.Text)
+		} else if turn.Prompt, err = g.Chat.Prompt(episode.Prompt()); err != nil {
+			return err
+		}
+		if turn.Completion, err = g.agent(ctx, episode, turn.Prompt, replies.At(k)); err != nil || len(turn.Tokens) == 0 {
+			return err
+		}
+		turn.Reply = g.Chat.read(turn.Tokens)
+		turn.Reading = episode.Read(turn.Reply)
+		step, err := episode.Step(ctx, turn.Action)
+		if err != nil {
+			return taskFailure{fmt.Errorf("turn %d: %w", k+1, err)}
+		}
+		if sum := step.Reward + step.Score; math.IsNaN(sum) || math.IsInf(sum, 0) {
+			return taskFailure{fmt.Errorf("turn %d: the reward is %g and the score %g; both must be finite", k+1, step.Reward, step.Score)}
+		}
+		turn.Reward, seen = step.Reward, step.Observation
+		record.Turns = append(record.Turns, turn)
+		record.Last, record.Success, record.Score, record.Void = seen.Text, step.Success, step.Score, record.Void || turn.Void
+		if step.Done {
+			break
+		}
+	}
+	return nil
+}

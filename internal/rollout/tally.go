@@ -1,0 +1,58 @@
+package rollout
+
+// Tally adds up what happened in groups of episodes. The zero value is empty.
+type Tally struct {
+	Episodes, Successes, Void int
+	Score                     float64
+
+	Turns, WellFormed, Valid int
+	PromptsCut, RepliesCut   int
+	Tokens                   int
+
+	Failed       int
+	FirstFailure error
+}
+
+// Add counts the groups.
+func (t *Tally) Add(groups ...Group) {
+	for _, g := range groups {
+		if t.Failed == 0 && len(g.Failures) > 0 {
+			t.FirstFailure = g.Failures[0]
+		}
+		t.Failed += len(g.Failures)
+		for _, e := range g.Episodes {
+			t.Episodes++
+			t.Successes += count(e.Success)
+			t.Void += count(e.Void)
+			t.Score += e.Score
+			t.Turns += len(e.Turns)
+			for i := range e.Turns {
+				turn := &e.Turns[i]
+				t.WellFormed += count(turn.WellFormed)
+				t.Valid += count(turn.Valid)
+				t.PromptsCut += count(turn.Prompt.Cut)
+				t.RepliesCut += count(turn.Truncated)
+				t.Tokens += len(turn.Tokens)
+			}
+		}
+	}
+}
+
+// Metrics returns the figures under their names in a run's metrics.
+func (t *Tally) Metrics() map[string]float64 {
+	episodes, turns := float64(max(t.Episodes, 1)), float64(max(t.Turns, 1))
+	return map[string]float64{
+		"success": float64(t.Successes) / episodes, "score": t.Score / episodes, "length": float64(t.Turns) / episodes,
+		"valid_format": float64(t.WellFormed) / turns, "valid_action": float64(t.Valid) / turns,
+		"void_frac": float64(t.Void) / episodes, "reply_tokens": float64(t.Tokens) / turns,
+		"episodes": float64(t.Episodes), "episodes_failed": float64(t.Failed), "tokens": float64(t.Tokens),
+		"prompts_cut": float64(t.PromptsCut), "replies_cut": float64(t.RepliesCut),
+	}
+}
+
+func count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
