@@ -1,15 +1,17 @@
-"""Record what transformers and PyTorch compute for a model, for the native engine's tests to compare with.
+"""Record what transformers, PEFT and PyTorch compute for a model, for the native engine's tests to compare with.
 
 Run as a script, it remakes the small random checkpoints in internal/engine/native/testdata.
 """
 
 import json
+import os
 import random
 import shutil
 from pathlib import Path
 from typing import Any
 
 import torch
+from peft import AutoPeftModelForCausalLM, LoraConfig, get_peft_model
 from safetensors.torch import save_file
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
@@ -51,9 +53,21 @@ def score(model: Any, prompt: list[int], reply: list[int], temperature: float) -
     return logprobs[range(len(reply)), reply], -(logprobs.exp() * logprobs).sum(-1)
 
 
-def record(model_name: str, pairs: list[Pair], temperature: float, rate: float, out: Path) -> None:
+def load(folder: Path) -> Any:
+    """Load a model, or an adapter on its base, in float32."""
+    settings = {"dtype": torch.float32, "attn_implementation": "eager"}
+    if (folder / "adapter_config.json").exists():
+        return AutoPeftModelForCausalLM.from_pretrained(folder, is_trainable=True, **settings)
+    model, loading = AutoModelForCausalLM.from_pretrained(folder, output_loading_info=True, **settings)
+    if any(loading.values()):
+        raise ValueError(f"{folder} did not load whole: {loading}")
+    return model
+
+
+def record(model: Any, pairs: list[Pair], temperature: float, rate: float, out: Path) -> None:
     """Write the scores, the gradient of a random linear loss on them, and the result of ten AdamW steps."""
-    model = AutoModelForCausalLM.from_pretrained(model_name, dtype=torch.float32, attn_implementation="eager")
+    # PEFT saves its tensors without the adapter's name.
+    trained = {name.replace(".default", ""): p for name, p in model.named_parameters() if p.requires_grad}
     rng = random.Random(0)
     cases: list[dict[str, Any]] = [
         {
@@ -65,7 +79,7 @@ def record(model_name: str, pairs: list[Pair], temperature: float, rate: float, 
         for prompt, reply in pairs
     ]
     optimiser = torch.optim.AdamW(
-        model.parameters(),
+        trained.values(),
         lr=rate,
         betas=(ADAMW["Beta1"], ADAMW["Beta2"]),
         eps=ADAMW["Epsilon"],
@@ -85,12 +99,12 @@ def record(model_name: str, pairs: list[Pair], temperature: float, rate: float, 
             if step == 0:
                 case["Logprobs"], case["Entropies"] = logprobs.tolist(), entropies.tolist()
         if step == 0:
-            save_file({name: p.grad for name, p in model.named_parameters()}, out / "gradient.safetensors")
+            save_file({name: p.grad for name, p in trained.items()}, out / "gradient.safetensors")
         losses.append(total)
-        norms.append(torch.nn.utils.clip_grad_norm_(model.parameters(), ADAMW["MaxNorm"]).item())
+        norms.append(torch.nn.utils.clip_grad_norm_(trained.values(), ADAMW["MaxNorm"]).item())
         optimiser.step()
         optimiser.zero_grad()
-    save_file({name: p.detach() for name, p in model.named_parameters()}, out / "trained.safetensors")
+    save_file({name: p.detach() for name, p in trained.items()}, out / "trained.safetensors")
     adamw = {"Rate": rate, **ADAMW}
     summary = {"Temperature": temperature, "AdamW": adamw, "Cases": cases, "Losses": losses, "Norms": norms}
     (out / "expected.json").write_text(json.dumps(summary) + "\n")
@@ -147,8 +161,24 @@ def make_small(root: Path) -> None:
         shutil.rmtree(folder, ignore_errors=True)
         model.to(dtype).save_pretrained(folder / "model", max_shard_size=shard_size)
         tokenizer.save_pretrained(folder / "model")
-        record(str(folder / "model"), branching_pairs(config.vocab_size), 0.7, 1e-3, folder)
+        record(load(folder / "model"), branching_pairs(config.vocab_size), 0.7, 1e-3, folder)
+
+
+def make_adapter(root: Path) -> None:
+    """Make a random PEFT adapter of root/qwen3 that leaves some projections out, with its expected values."""
+    torch.manual_seed(0)
+    targets = ["q_proj", "v_proj", "gate_proj", "up_proj", "down_proj"]
+    config = LoraConfig(r=3, lora_alpha=2, use_rslora=True, init_lora_weights=False, target_modules=targets)
+    model = get_peft_model(load(root / "qwen3" / "model"), config)
+    folder = root / "lora"
+    shutil.rmtree(folder, ignore_errors=True)
+    model.save_pretrained(folder / "model")
+    (folder / "model" / "README.md").unlink()
+    record(model, branching_pairs(model.config.vocab_size), 0.7, 1e-3, folder)
 
 
 if __name__ == "__main__":
-    make_small(Path("internal/engine/native/testdata"))
+    # The adapter names its base by the path that the tests will use.
+    os.chdir(Path(__file__).parents[2] / "internal" / "engine" / "native")
+    make_small(Path("testdata"))
+    make_adapter(Path("testdata"))

@@ -23,6 +23,8 @@ func (c *Config) checkRanges() error {
 		refuse(c.Model == "", "model is empty; it must be tiny, a folder or a hub id"),
 		oneOf("guard", c.Guard, "off", "warn", "stop", "recover"),
 		within("recover.attempts", c.Recover.Attempts, 0, 1000),
+		within("lora.rank", c.LoRA.Rank, 0, 4096),
+		within("lora.alpha", c.LoRA.Alpha, 0.001, 1e6),
 		within("env.max_turns", c.Env.MaxTurns, 1, mostTurns),
 		within("env.history", c.Env.History, 0, mostTurns),
 

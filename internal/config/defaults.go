@@ -1,5 +1,7 @@
 package config
 
+import "arlarena/internal/engine"
+
 // defaults returns the config before any layer, without its dials and options.
 func defaults() *Config {
 	return &Config{
@@ -8,6 +10,7 @@ func defaults() *Config {
 		Guard:   "warn",
 		Recover: Recover{Attempts: 4},
 		Engine:  Engine{Name: "native"},
+		LoRA:    engine.LoRA{Alpha: 32},
 		Env:     Env{Name: "sokoban", MaxTurns: 15, History: 2},
 		Rollout: Rollout{MaxTokens: 512, Temperature: 1, Thinking: "default", Concurrency: 256},
 		Clone:   Clone{Source: "expert", Episodes: 256, Batch: 32, LR: 1e-5},

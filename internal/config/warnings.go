@@ -18,6 +18,7 @@ func (c *Config) Warnings() []string {
 		w.add(reason != "", "%s has no effect: %s", f.key, reason)
 	}
 	c.warnOfCloning(&w)
+	w.add(c.LoRA.Rank == 0 && c.LoRA != defaults().LoRA, "lora.alpha and lora.merge have no effect: lora.rank is 0")
 	if e := c.Eval; e.Temperature == 0 {
 		const greedy = "eval.temperature=0 is greedy"
 		w.add(e.TopK > 0, "eval.top_k has no effect: %s", greedy)

@@ -33,6 +33,18 @@ type Settings struct {
 	Threads int      // 0 for every core
 	Words   []string // the task's vocabulary, for a new model
 	Hub     *hf.Hub  // where a hub id is looked up
+	LoRA    LoRA
+
+	// For planning memory: whether the learner will be used, and the length of sequence that there must be room for.
+	Training     bool
+	LeastContext int
+}
+
+// LoRA holds the lora.* keys.
+type LoRA struct {
+	Rank  int     `yaml:"rank" doc:"Train a LoRA adapter of this rank on every projection; 0 trains all the weights."`
+	Alpha float64 `yaml:"alpha" doc:"A new adapter is scaled by alpha / rank."`
+	Merge bool    `yaml:"merge" doc:"Also export the base with the adapter added in, as model/merged."`
 }
 
 // Engine samples from a policy and trains it.
@@ -47,6 +59,7 @@ type Engine interface {
 type Info struct {
 	Tokenizer *hf.Tokenizer
 	Context   int    // the most tokens that a prompt and its reply may have together
+	Memory    int    // about the most bytes that it takes in this process
 	Summary   string // one line for people
 	Digest    string // identifies the weights that were loaded
 	// Numerics names everything but the config that the bits of a gradient depend on.

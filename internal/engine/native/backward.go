@@ -18,7 +18,8 @@ type gradients struct {
 	chunks                         []chunk
 }
 
-// backward adds to g the gradient that m.dHidden implies. It follows a forward pass with the same k.
+// backward adds to g the gradient that m.dHidden implies. It follows a forward pass with the same k. What is nil
+// in g is frozen.
 func (m *model) backward(g *params, k keep) {
 	n, wanted := len(m.pass.tokens), len(m.pass.wanted)
 	m.dStream.resize(n, m.Width)
@@ -50,8 +51,10 @@ func (m *model) backward(g *params, k keep) {
 		m.attendBackward(l)
 		m.projectBackward(&g.layers[l], l)
 	}
-	for r, token := range m.pass.tokens {
-		g.embed.AddRow(int(token), m.dStream.row(r))
+	if g.embed.Data != nil {
+		for r, token := range m.pass.tokens {
+			g.embed.AddRow(int(token), m.dStream.row(r))
+		}
 	}
 }
 
@@ -78,9 +81,9 @@ func (m *model) mlpBackward(g *layer, l int) {
 		w.out.backward(p, dAttn, m.dMid, lo, hi)
 	})
 	m.normSums.addTo(g.mlpNorm)
-	g.down.accumulate(m.pool, m.dStream, m.act, n)
-	g.gateUp.accumulate(m.pool, m.dGateUp, m.normed, n)
-	g.out.accumulate(m.pool, m.dMid, m.attnOf(l), n)
+	w.down.accumulate(m.pool, &g.down, m.dStream, m.act, n)
+	w.gateUp.accumulate(m.pool, &g.gateUp, m.dGateUp, m.normed, n)
+	w.out.accumulate(m.pool, &g.out, m.dMid, m.attnOf(l), n)
 
 	if !last {
 		m.dStream, m.dMid = m.dMid, m.dStream
@@ -124,7 +127,7 @@ func (m *model) projectBackward(g *layer, l int) {
 		m.qNormSums.addTo(g.qNorm)
 		m.kNormSums.addTo(g.kNorm)
 	}
-	g.qkv.accumulate(m.pool, m.dQKV, m.normed, n)
+	w.qkv.accumulate(m.pool, &g.qkv, m.dQKV, m.normed, n)
 }
 
 // headNormsBackward undoes Qwen3's query and key norms on one stripe of m.dQKV.

@@ -27,10 +27,10 @@ const (
 	maxDraws = 192
 )
 
-func newCache(a *arch, bytes int) *cache {
+func newCache(a *arch, capacity int) *cache {
 	c := &cache{
 		kv:       make([]rows, a.Layers),
-		capacity: min(bytes/(a.Layers*2*a.kvDim()*4), 1<<17),
+		capacity: capacity,
 		dists:    make([]distribution, max(maxDraws, distributionBytes/(8*a.Vocab))),
 	}
 	for l := range c.kv {

@@ -9,7 +9,8 @@ type model struct {
 	table *ropeTable
 	// byRows gives each thread its own rows to take through a whole stage. That suits weights that stay in cache, where
 	// single products are too short to share; otherwise the threads share each product.
-	byRows bool
+	byRows    bool
+	usualRows int // in a pass that keeps its activations
 
 	weights *params
 	pass    *pass
@@ -38,6 +39,17 @@ type activations struct {
 	gateUp rows
 }
 
+func (b *activations) resize(a *arch, n int) {
+	b.input.resize(n, a.Width)
+	b.qkv.resize(n, a.qkvDim())
+	if a.qkNorm() {
+		b.rawQK.resize(n, a.qkDim())
+	}
+	b.attn.resize(n, a.qDim())
+	b.mid.resize(n, a.Width)
+	b.gateUp.resize(n, 2*a.FFN)
+}
+
 // keep says which activations outlive their layer.
 type keep int
 
@@ -47,23 +59,14 @@ const (
 	keepAll
 )
 
-func newModel(a *arch, pool *kernel.Pool) *model {
+func newModel(a *arch, pool *kernel.Pool, usualRows int) *model {
 	return &model{
-		arch: a, pool: pool, table: newRopeTable(a),
+		arch: a, pool: pool, table: newRopeTable(a), usualRows: usualRows,
 		byRows:    a.Width*(a.qkvDim()+a.qDim()+3*a.FFN) <= 1<<18,
 		kept:      make([]activations, a.Layers),
 		own:       make([]activations, a.Layers),
 		attention: make([]attentionScratch, pool.Threads()),
 	}
-}
-
-// bytesPerRow is the memory that a row's activations take until the backward pass.
-func (a *arch) bytesPerRow() int {
-	n := 2*a.Width + a.qkvDim() + a.qDim() + 2*a.FFN
-	if a.qkNorm() {
-		n += a.qkDim()
-	}
-	return 4 * n * a.Layers
 }
 
 // stage runs f over rows 0 to n, which must not depend on one another, in the way that byRows chose.
@@ -110,32 +113,24 @@ func (m *model) forward(w *params, p *pass, cache []rows, k keep) {
 
 func (m *model) allocate(k keep) {
 	n := len(m.pass.tokens)
-	size := func(a *activations, whole bool) {
-		a.input.resize(n, m.Width)
-		if !whole {
-			return
-		}
-		a.qkv.resize(n, m.qkvDim())
-		if m.qkNorm() {
-			a.rawQK.resize(n, m.qkDim())
-		}
-		a.attn.resize(n, m.qDim())
-		a.mid.resize(n, m.Width)
-		a.gateUp.resize(n, 2*m.FFN)
-	}
 	if k != keepAll {
-		size(&m.shared, true)
+		m.shared.resize(m.arch, n)
 	}
 	for l := range m.kept {
 		m.kept[l] = m.shared
 		switch k {
 		case keepInputs:
-			size(&m.own[l], false)
+			m.own[l].input.resize(n, m.Width)
 			m.kept[l].input = m.own[l].input
 		case keepAll:
-			size(&m.own[l], true)
+			// These are most of the memory. Grown in steps, they would leave as much again as garbage.
+			m.own[l].resize(m.arch, max(n, m.usualRows))
+			m.own[l].resize(m.arch, n)
 			m.kept[l] = m.own[l]
 		}
+	}
+	for i := range m.weights.scratch {
+		m.weights.scratch[i].resize(n)
 	}
 	m.normed.resize(n, m.Width)
 	m.act.resize(n, m.FFN)

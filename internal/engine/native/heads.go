@@ -21,7 +21,7 @@ type heads struct {
 }
 
 func newHeads(m *model) *heads {
-	return &heads{m: m, sliceRows: roundUp(ceilDiv(logitsBytes, 4*m.Vocab), stripe), probs: make([][]float32, m.pool.Threads())}
+	return &heads{m: m, sliceRows: max(1, logitsBytes/(4*m.Vocab)/rowsAtOnce) * rowsAtOnce, probs: make([][]float32, m.pool.Threads())}
 }
 
 // forward returns the scores of all the tree's tokens, in fresh slices.
@@ -67,7 +67,9 @@ func (h *heads) backward(g *params, d engine.Scores) {
 			}
 		})
 		kernel.BackwardInput(m.pool, m.dHidden.span(lo, hi), h.logprobs.data, m.weights.head, hi-lo, false)
-		kernel.BackwardWeight(m.pool, g.head, h.logprobs.data, m.hidden.span(lo, hi), hi-lo)
+		if g.head.Data != nil {
+			kernel.BackwardWeight(m.pool, g.head, h.logprobs.data, m.hidden.span(lo, hi), hi-lo)
+		}
 	}
 	if d.Values != nil {
 		for r := range n {

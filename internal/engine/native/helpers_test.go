@@ -7,9 +7,11 @@ import (
 	"testing"
 
 	"arlarena/internal/engine"
+	"arlarena/internal/hf"
 )
 
-var architectures = []string{"tiny", "testdata/qwen3/model", "testdata/qwen2/model", "testdata/llama/model"}
+// The last is an adapter, which is trained as one.
+var architectures = []string{"tiny", "testdata/qwen3/model", "testdata/qwen2/model", "testdata/llama/model", "testdata/lora/model"}
 
 func must(t testing.TB, err error) {
 	t.Helper()
@@ -24,7 +26,17 @@ func open(t testing.TB, model string, threads int, change func(*Options)) *Engin
 	if change != nil {
 		change(o)
 	}
-	e, err := o.Open(t.Context(), engine.Settings{Model: model, Threads: threads})
+	s := engine.Settings{Model: model, Threads: threads, Training: true}
+	if adapter, file, _ := hf.OpenAdapter(model); adapter != nil {
+		s.LoRA.Rank = adapter.Rank
+		must(t, file.Close())
+	}
+	return openWith(t, o, s)
+}
+
+func openWith(t testing.TB, o engine.Options, s engine.Settings) *Engine {
+	t.Helper()
+	e, err := o.Open(t.Context(), s)
 	must(t, err)
 	t.Cleanup(func() { must(t, e.Close()) })
 	return e.(*Engine)

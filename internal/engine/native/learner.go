@@ -83,10 +83,18 @@ func (m member) of(s engine.Scores) engine.Scores {
 	return part
 }
 
+// like returns zeroed parameters of the policy's shape. Under LoRA, only those given a base can be run.
+func (e *Engine) like(base *params) *params {
+	if e.adapter == nil {
+		return newParams(e.model.arch)
+	}
+	return newAdapter(e.model.arch, e.adapter, base)
+}
+
 // startOptimiser allocates what only training needs, so that evaluation holds the weights alone.
 func (e *Engine) startOptimiser() {
 	if e.gradient == nil {
-		e.gradient, e.moment1, e.moment2 = newParams(e.model.arch), newParams(e.model.arch), newParams(e.model.arch)
+		e.gradient, e.moment1, e.moment2 = e.like(nil), e.like(nil), e.like(nil)
 	}
 }
 
@@ -137,7 +145,7 @@ func (e *Engine) Freeze(context.Context) error {
 	e.busy.Lock()
 	defer e.busy.Unlock()
 	if e.reference == nil {
-		e.reference = newParams(e.model.arch)
+		e.reference = e.like(e.base)
 	}
 	copy(e.reference.flat, e.policy.flat)
 	e.resetOptimiser()

@@ -3,8 +3,11 @@ package native
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,66 +16,147 @@ import (
 	"arlarena/internal/kernel"
 )
 
-// loaded is a model as it was read or made.
-type loaded struct {
+// origin is a model that has been found and checked. Its weights are made only once they are known to fit in memory.
+type origin struct {
 	arch      *arch
-	weights   *params
 	tokenizer *hf.Tokenizer
 	digest    string
+	fill      func(*params) error // sets the base's weights
+	close     func()
+
+	// Under LoRA: what is trained, and how it starts.
+	adapter     *hf.Adapter
+	fillAdapter func(*params) error
 }
 
-// load reads a Hugging Face model from a folder or the hub.
-func load(ctx context.Context, s engine.Settings) (*loaded, error) {
-	hub := s.Hub
+// find opens the model that the settings name: a Hugging Face model, or a PEFT adapter and its base.
+func find(ctx context.Context, s engine.Settings) (_ *origin, err error) {
+	given, file, err := hf.OpenAdapter(s.Model)
+	if err != nil {
+		return nil, err
+	}
+	if given == nil {
+		o, err := findBase(ctx, s.Hub, s.Model)
+		if err == nil && s.LoRA.Rank > 0 {
+			o.adapter = &hf.Adapter{Base: s.Model, Rank: s.LoRA.Rank, Alpha: s.LoRA.Alpha, Targets: projections}
+			o.fillAdapter = func(p *params) error { startAdapter(p, s.Seed); return nil }
+		}
+		return o, err
+	}
+
+	o, err := findBase(ctx, s.Hub, given.Base)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("the base of adapter %s: %w", s.Model, err), file.Close())
+	}
+	closeBase := o.close
+	o.close = func() { closeBase(); file.Close() }
+	if err := o.takeAdapter(given, file, s); err != nil {
+		o.close()
+		return nil, fmt.Errorf("%s: %w", s.Model, err)
+	}
+	return o, nil
+}
+
+// takeAdapter goes on training an adapter, or without LoRA merges it into the base.
+func (o *origin) takeAdapter(given *hf.Adapter, file *hf.Tensors, s engine.Settings) error {
+	if s.LoRA.Rank != 0 && s.LoRA.Rank != given.Rank {
+		return fmt.Errorf("the adapter has rank %d: set lora.rank=%[1]d to go on training it, or lora.rank=0 to merge it", given.Rank)
+	}
+	if err := checkExactly(file, layOutAdapter(o.arch, given, nil, nil).tensors); err != nil {
+		return err
+	}
+	digest, err := file.Digest()
+	if err != nil {
+		return err
+	}
+	o.digest += "+" + digest
+	if _, err := os.Stat(filepath.Join(s.Model, "tokenizer.json")); err == nil {
+		if err := o.loadTokenizer(s.Model); err != nil {
+			return err
+		}
+	}
+	fillAdapter := func(p *params) error { return readFinite(file, p, s.Model) }
+	if s.LoRA.Rank > 0 {
+		o.adapter, o.fillAdapter = given, fillAdapter
+		return nil
+	}
+	fillBase := o.fill
+	o.fill = func(base *params) error {
+		adapter := newAdapter(o.arch, given, nil)
+		if err := cmp.Or(fillBase(base), fillAdapter(adapter)); err != nil {
+			return err
+		}
+		for i, t := range merged(base, adapter, given.Scale()) {
+			if strings.Contains(t.Name, ".layers.") {
+				values := make([]float32, base.tensors[i].len())
+				t.Fill(0, values)
+				base.tensors[i].set(0, values)
+			}
+		}
+		return nil
+	}
+	return nil
+}
+
+// findBase opens a model from a folder or the hub.
+func findBase(ctx context.Context, hub *hf.Hub, model string) (*origin, error) {
 	if hub == nil {
 		hub = hf.NewHub()
 	}
-	dir, err := hub.Resolve(ctx, s.Model, func(dir string) error {
-		_, err := readArch(dir)
+	o := &origin{}
+	dir, err := hub.Resolve(ctx, model, func(dir string) (err error) {
+		o.arch, err = readArch(dir)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	l := &loaded{}
-	if l.arch, err = readArch(dir); err != nil {
+	if err := o.loadTokenizer(dir); err != nil {
 		return nil, err
-	}
-	if l.tokenizer, err = hf.LoadTokenizer(dir); err != nil {
-		return nil, err
-	}
-	if l.tokenizer.Size() > l.arch.Vocab {
-		return nil, fmt.Errorf("%s: the tokenizer has %d tokens, but vocab_size in config.json is %d", dir, l.tokenizer.Size(), l.arch.Vocab)
 	}
 	file, err := hf.OpenWeights(dir)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	// Shapes come first, so that a wrong config.json cannot ask for memory that the file does not justify.
-	tensors := layOut(l.arch, nil).tensors
-	if err := cmp.Or(checkTensors(file, tensors), checkNothingLeft(file, tensors)); err != nil {
+	o.fill, o.close = func(p *params) error { return readFinite(file, p, dir) }, func() { file.Close() }
+	if err = checkExactly(file, layOut(o.arch, nil).tensors); err == nil {
+		o.digest, err = file.Digest()
+	}
+	if err != nil {
+		o.close()
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
-	l.weights = newParams(l.arch)
-	if err := readTensors(file, l.weights.tensors); err != nil {
-		return nil, fmt.Errorf("%s: %w", dir, err)
-	}
-	if sum := kernel.SumSquares(l.weights.flat); math.IsNaN(sum) || math.IsInf(sum, 0) {
-		return nil, fmt.Errorf("%s: the weights hold a NaN or an infinity", dir)
-	}
-	l.digest, err = file.Digest()
-	return l, err
+	return o, nil
 }
 
-// checkNothingLeft refuses weights that we would silently leave out of the model.
-func checkNothingLeft(file *hf.Tensors, tensors []tensor) error {
+func (o *origin) loadTokenizer(dir string) (err error) {
+	if o.tokenizer, err = hf.LoadTokenizer(dir); err == nil && o.tokenizer.Size() > o.arch.Vocab {
+		return fmt.Errorf("%s: the tokenizer has %d tokens, but vocab_size in config.json is %d", dir, o.tokenizer.Size(), o.arch.Vocab)
+	}
+	return err
+}
+
+// checkExactly also refuses weights that we would silently leave out of the model.
+func checkExactly(file *hf.Tensors, tensors []tensor) error {
+	if err := checkTensors(file, tensors); err != nil {
+		return err
+	}
 	for _, name := range file.Names() {
 		// Some files repeat a tied head, or keep the rotary table.
 		derived := name == "lm_head.weight" || strings.HasSuffix(name, ".inv_freq")
 		if !derived && !slices.ContainsFunc(tensors, func(t tensor) bool { return t.name == name }) {
-			return fmt.Errorf("the weights hold tensor %s, which config.json has no place for", name)
+			return fmt.Errorf("the weights hold tensor %s, which the model has no place for", name)
 		}
+	}
+	return nil
+}
+
+func readFinite(file *hf.Tensors, p *params, dir string) error {
+	if err := readTensors(file, p.tensors); err != nil {
+		return fmt.Errorf("%s: %w", dir, err)
+	}
+	if sum := kernel.SumSquares(p.flat); math.IsNaN(sum) || math.IsInf(sum, 0) {
+		return fmt.Errorf("%s: the weights hold a NaN or an infinity", dir)
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ func TestBadModelIsNamed(t *testing.T) {
 		{"config.json", swap(`"num_hidden_layers": 2`, `"num_hidden_layers": 3`), "lack tensor model.layers.2."},
 		{"config.json", swap(`"num_hidden_layers": 2`, `"num_hidden_layers": 1`), "hold tensor model.layers.1."},
 		{"config.json", swap(`"vocab_size": 259`, `"vocab_size": 100`), "the tokenizer has 257 tokens"},
-		{"config.json", swap(`"architectures"`, `architectures`), "config.json: line 2"},
+		{"config.json", swap(`"architectures"`, `architectures`), "config.json:2"},
 		{weightsFile, func(s string) string { return s[:len(s)/2] }, "truncated"},
 		{weightsFile, func(s string) string { return s[:len(s)-4] + "\xff\xff\xff\x7f" }, "NaN"},
 	} {

@@ -3,13 +3,15 @@
 // A batch is a prefix tree of tokens, in sampling and in training alike: each node is computed once and attends to its
 // ancestors. Every sum behind a token's log-probability runs in a fixed order, so its bits do not depend on the batch,
 // the cache or the number of threads. The bits of a gradient also depend on how the batch is cut into micro-batches,
-// which is therefore decided without looking at the machine.
+// which therefore ignores the number of threads, and follows the memory budget only when that is tight.
 package native
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"sync"
 
 	"arlarena/internal/engine"
@@ -23,32 +25,29 @@ var Kind = engine.Kind{
 	About: "Qwen3, Qwen2 and Llama on this machine's CPU",
 	Defaults: func() engine.Options {
 		return &Options{
-			MicroBatch: 1536, ActivationsMB: 2048, CacheMB: 2048,
-			Tiny: Tiny{Width: 64, Layers: 2, Heads: 4, KVHeads: 2, FFN: 128, Context: 2048},
+			MicroBatch: 1536,
+			Tiny:       Tiny{Width: 64, Layers: 2, Heads: 4, KVHeads: 2, FFN: 128, Context: 2048},
 		}
 	},
 }
 
 // Options are the engine's own keys.
 type Options struct {
-	MicroBatch    int  `yaml:"micro_batch" doc:"Distinct tokens in one pass; a longer sequence gets a pass to itself. It changes the last bits of a gradient."`
-	ActivationsMB int  `yaml:"activations_mb" doc:"A pass whose activations need more than this computes each layer again instead of keeping it. Results do not depend on it."`
-	CacheMB       int  `yaml:"cache_mb" doc:"The most memory for the sampler's key and value cache. Results do not depend on it."`
-	Tiny          Tiny `yaml:"tiny"`
+	MicroBatch int  `yaml:"micro_batch" doc:"The most distinct tokens in one pass; a longer sequence gets a pass to itself. It changes the last bits of a gradient."`
+	MemoryMB   int  `yaml:"memory_mb" doc:"The memory budget, in MiB; 0 is nine tenths of the machine's."`
+	Tiny       Tiny `yaml:"tiny"`
 }
 
 // Validate implements [engine.Options].
 func (o *Options) Validate() error {
-	const most = 1 << 20
-	for _, size := range []struct {
-		key   string
-		value int
-	}{{"micro_batch", o.MicroBatch}, {"activations_mb", o.ActivationsMB}, {"cache_mb", o.CacheMB}} {
-		if size.value < 1 || size.value > most {
-			return fmt.Errorf("engine.%s is %d, want 1 to %d", size.key, size.value, most)
-		}
+	return cmp.Or(within("micro_batch", o.MicroBatch, 1, 1<<20), within("memory_mb", o.MemoryMB, 0, 1<<24), o.Tiny.validate())
+}
+
+func within(key string, value, least, most int) error {
+	if value < least || value > most {
+		return fmt.Errorf("engine.%s is %d; it must be from %d to %d", key, value, least, most)
 	}
-	return o.Tiny.validate()
+	return nil
 }
 
 // Engine implements [engine.Engine].
@@ -56,10 +55,14 @@ type Engine struct {
 	info      engine.Info
 	tokenizer *hf.Tokenizer
 
-	busy       sync.Mutex // guards everything below, apart from the sampler's inbox
-	model      *model
-	microBatch int
-	keptRows   int // the most rows whose activations are all kept
+	busy  sync.Mutex // guards everything below, apart from the sampler's inbox
+	model *model
+	budget
+
+	// Under LoRA the policy and the reference are adapters of one base.
+	adapter *hf.Adapter
+	base    *params
+	merge   bool
 
 	policy, reference          *params
 	gradient, moment1, moment2 *params
@@ -78,26 +81,55 @@ func (o *Options) Open(ctx context.Context, s engine.Settings) (engine.Engine, e
 	if err != nil {
 		return nil, err
 	}
-	var l *loaded
-	if s.Model == "tiny" {
-		l, err = o.Tiny.make(s.Words, s.Seed)
-	} else {
-		l, err = load(ctx, s)
+	var from *origin
+	switch {
+	case s.Model != "tiny":
+		from, err = find(ctx, s)
+	case s.LoRA.Rank > 0:
+		err = errors.New("lora.rank needs a trained model to adapt, and model=tiny has random weights")
+	default:
+		from, err = o.Tiny.make(s.Words, s.Seed)
 	}
 	if err != nil {
 		return nil, err
 	}
-	m := newModel(l.arch, kernel.NewPool(s.Threads))
-	return &Engine{
-		info: engine.Info{
-			Tokenizer: l.tokenizer, Context: m.Context, Digest: l.digest, Exact: true, Critic: true, Warnings: warnings,
-			Summary:  fmt.Sprintf("%s, %s parameters, %s kernels, threads: %d", m.Type, abbreviate(l.weights.count()), kernel.Name(), m.pool.Threads()),
-			Numerics: fmt.Sprintf("%s kernels, micro-batches of %d", kernel.Name(), o.MicroBatch),
-		},
-		tokenizer: l.tokenizer, model: m, policy: l.weights,
-		microBatch: o.MicroBatch, keptRows: o.ActivationsMB << 20 / m.bytesPerRow(),
-		heads: newHeads(m), cache: newCache(l.arch, o.CacheMB<<20),
-	}, nil
+	defer from.close()
+
+	a, e := from.arch, &Engine{tokenizer: from.tokenizer, adapter: from.adapter, merge: s.LoRA.Merge && from.adapter != nil}
+	if e.budget, err = o.planMemory(from, s); err != nil {
+		return nil, err
+	}
+	e.policy = newParams(a)
+	if err := from.fill(e.policy); err != nil {
+		return nil, err
+	}
+	size := abbreviate(e.policy.count()) + " parameters"
+	if e.adapter != nil {
+		e.base, e.policy = e.policy, newAdapter(a, e.adapter, e.policy)
+		if err := from.fillAdapter(e.policy); err != nil {
+			return nil, err
+		}
+		size += " and an adapter of " + abbreviate(e.policy.count())
+	}
+	e.model = newModel(a, kernel.NewPool(s.Threads), min(e.microBatch, e.keptRows))
+	e.heads, e.cache = newHeads(e.model), newCache(a, e.cacheRows)
+	e.info = engine.Info{
+		Tokenizer: e.tokenizer, Context: e.context, Memory: e.bytes, Digest: from.digest, Exact: true, Critic: true, Warnings: warnings,
+		Summary:  fmt.Sprintf("%s, %s, %s kernels, threads: %d", a.Type, size, kernel.Name(), e.model.pool.Threads()),
+		Numerics: fmt.Sprintf("%s kernels, micro-batches of %d", kernel.Name(), e.microBatch),
+	}
+	return e, nil
+}
+
+func (o *Options) planMemory(from *origin, s engine.Settings) (budget, error) {
+	weights := layOut(from.arch, nil).size
+	trained := weights
+	if from.adapter != nil {
+		trained = layOutAdapter(from.arch, from.adapter, nil, nil).size
+		weights += trained
+	}
+	limit := cmp.Or(o.MemoryMB<<20, machineMemory()/10*9, math.MaxInt/2)
+	return costsOf(from.arch, weights, trained, s.Training).plan(from.arch, o.MicroBatch, limit, s)
 }
 
 // Info implements [engine.Engine].

@@ -17,7 +17,9 @@ type params struct {
 	critic      []float32 // the value head: Width weights, then a bias. It is last in flat, from criticAt.
 	criticAt    int
 
-	tensors []tensor // the language model's, under their Hugging Face names; the critic is not among them
+	tensors []tensor // those in flat, under their Hugging Face names; the critic is not among them
+
+	scratch []lowRankScratch // an adapter's
 }
 
 // layer fuses the projections that share an input, so that each is one product.
@@ -28,13 +30,16 @@ type layer struct {
 	gateUp, down      linear
 }
 
-// tensor ties a name in a weights file to a vector, or to some rows of a matrix.
+func (l *layer) linears() []*linear { return []*linear{&l.qkv, &l.out, &l.gateUp, &l.down} }
+
+// tensor ties a name in a weights file to a vector, or to a block of a matrix whose rows hold nothing else.
 type tensor struct {
 	name   string
 	shape  []int
 	vector []float32
 	matrix kernel.Matrix
-	row    int // the first
+	// where the block starts
+	row, column int
 }
 
 func newParams(a *arch) *params {
@@ -46,12 +51,6 @@ func newParams(a *arch) *params {
 type layout struct {
 	*params
 	size int
-}
-
-// part is a Hugging Face module that fills some rows of a fused projection.
-type part struct {
-	name string
-	rows int
 }
 
 func layOut(a *arch, flat []float32) *layout {
@@ -77,9 +76,17 @@ func layOut(a *arch, flat []float32) *layout {
 	if !a.Tied {
 		l.head = l.linear("", a.Width, false, part{"lm_head", a.Vocab}).weight
 	}
+	l.addCritic(a)
+	return l
+}
+
+func (l *layout) addCritic(a *arch) {
 	l.criticAt = l.size
 	l.critic = l.take(a.Width + 1)
-	return l
+}
+
+func (l *layout) matrix(out, in int) kernel.Matrix {
+	return kernel.Matrix{Out: out, In: in, Data: l.take(kernel.MatrixLen(out, in))}
 }
 
 // take keeps every part on a cache line of its own.
@@ -103,7 +110,7 @@ func (l *layout) linear(prefix string, in int, bias bool, parts ...part) linear 
 	for _, p := range parts {
 		out += p.rows
 	}
-	f := linear{weight: kernel.Matrix{Out: out, In: in, Data: l.take(kernel.MatrixLen(out, in))}}
+	f := linear{weight: l.matrix(out, in)}
 	if bias {
 		f.bias = l.take(out)
 	}
@@ -117,7 +124,7 @@ func (l *layout) linear(prefix string, in int, bias bool, parts ...part) linear 
 			}
 			l.tensors = append(l.tensors, t)
 		}
-		row += p.rows
+		f.parts, row = append(f.parts, part{prefix + p.name, p.rows}), row+p.rows
 	}
 	return f
 }
@@ -131,7 +138,7 @@ func (p *params) criticTensor() tensor {
 	return tensor{name: "value_head", shape: []int{len(p.critic)}, vector: p.critic}
 }
 
-// count is the number of parameters in the language model.
+// count is the number of parameters, without the critic.
 func (p *params) count() int {
 	n := 0
 	for _, t := range p.tensors {
@@ -154,8 +161,10 @@ func (t tensor) get(offset int, dst []float32) {
 		copy(dst, t.vector[offset:])
 		return
 	}
-	for in, i := t.matrix.In, 0; i < len(dst); i += in {
-		t.matrix.Row(dst[i:i+in], t.row+(offset+i)/in)
+	row := make([]float32, t.matrix.In)
+	for n, i := t.shape[1], 0; i < len(dst); i += n {
+		t.matrix.Row(row, t.row+(offset+i)/n)
+		copy(dst[i:i+n], row[t.column:])
 	}
 }
 
@@ -165,8 +174,10 @@ func (t tensor) set(offset int, src []float32) {
 		copy(t.vector[offset:], src)
 		return
 	}
-	for in, i := t.matrix.In, 0; i < len(src); i += in {
-		t.matrix.SetRow(t.row+(offset+i)/in, src[i:i+in])
+	row := make([]float32, t.matrix.In)
+	for n, i := t.shape[1], 0; i < len(src); i += n {
+		copy(row[t.column:], src[i:i+n])
+		t.matrix.SetRow(t.row+(offset+i)/n, row)
 	}
 }
 

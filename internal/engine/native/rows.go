@@ -8,11 +8,13 @@ type rows struct {
 	width int
 }
 
+// rowsAtOnce is the step in which buffers grow, or batches that creep up in size would reallocate every time.
+const rowsAtOnce = 4 * stripe
+
 // resize makes room for n rows, whose contents are undefined. The memory is kept for the next pass.
 func (b *rows) resize(n, width int) {
 	if cap(b.data) < n*width {
-		// Some slack, or batches that creep up in size would reallocate every time.
-		b.data = make([]float32, roundUp(n, 4*stripe)*width)
+		b.data = make([]float32, roundUp(n, rowsAtOnce)*width)
 	}
 	b.data, b.width = b.data[:n*width], width
 }
@@ -42,7 +44,7 @@ func (s *stripeSums) reset(n, width int) {
 func (s *stripeSums) of(lo int) []float32 { return s.row(lo / stripe) }
 
 func (s *stripeSums) addTo(dst []float32) {
-	for at := 0; at < len(s.data); at += s.width {
+	for at := 0; dst != nil && at < len(s.data); at += s.width {
 		kernel.Add(dst, s.data[at:at+s.width])
 	}
 }

@@ -1,6 +1,7 @@
 package native
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -15,38 +16,54 @@ import (
 const (
 	weightsFile  = "model.safetensors"
 	trainingFile = "training.safetensors"
+	mergedDir    = "merged"
 )
 
 // Export implements [engine.Learner].
 func (e *Engine) Export(_ context.Context, dir string) error {
 	e.busy.Lock()
 	defer e.busy.Unlock()
-	if err := e.model.write(dir); err != nil {
+	if err := e.writePolicy(dir); err != nil || !e.merge {
 		return err
 	}
-	if err := e.tokenizer.Save(dir); err != nil {
-		return err
-	}
-	return writeTensors(filepath.Join(dir, weightsFile), e.policy.tensors, nil)
+	return e.writeModel(filepath.Join(dir, mergedDir), merged(e.base, e.policy, e.adapter.Scale()))
 }
 
 // Save implements [engine.Learner].
-func (e *Engine) Save(ctx context.Context, dir string) error {
-	if err := e.Export(ctx, dir); err != nil {
-		return err
-	}
+func (e *Engine) Save(_ context.Context, dir string) error {
 	e.busy.Lock()
 	defer e.busy.Unlock()
-	return writeTensors(filepath.Join(dir, trainingFile), e.trainingTensors(), map[string]string{
+	if err := e.writePolicy(dir); err != nil {
+		return err
+	}
+	return hf.WriteTensors(filepath.Join(dir, trainingFile), describe(e.trainingTensors()), map[string]string{
 		"steps": strconv.Itoa(e.steps), "frozen": strconv.FormatBool(e.reference != nil),
 	})
+}
+
+func (e *Engine) writePolicy(dir string) error {
+	if e.adapter == nil {
+		return e.writeModel(dir, describe(e.policy.tensors))
+	}
+	return cmp.Or(e.tokenizer.Save(dir), e.adapter.Write(dir), hf.WriteTensors(e.policyFile(dir), describe(e.policy.tensors), nil))
+}
+
+func (e *Engine) writeModel(dir string, tensors []hf.Tensor) error {
+	return cmp.Or(e.tokenizer.Save(dir), e.model.write(dir), hf.WriteTensors(filepath.Join(dir, weightsFile), tensors, nil))
+}
+
+func (e *Engine) policyFile(dir string) string {
+	if e.adapter != nil {
+		return filepath.Join(dir, hf.AdapterWeights)
+	}
+	return filepath.Join(dir, weightsFile)
 }
 
 // Load implements [engine.Learner].
 func (e *Engine) Load(_ context.Context, dir string) error {
 	e.busy.Lock()
 	defer e.busy.Unlock()
-	weights, err := hf.OpenWeights(dir)
+	weights, err := hf.OpenTensors(e.policyFile(dir))
 	if err != nil {
 		return err
 	}
@@ -70,7 +87,7 @@ func (e *Engine) Load(_ context.Context, dir string) error {
 	if training.Metadata()["frozen"] != "true" {
 		e.reference = nil
 	} else if e.reference == nil {
-		e.reference = newParams(e.model.arch)
+		e.reference = e.like(e.base)
 	}
 	if err := readTensors(weights, e.policy.tensors); err != nil {
 		return fmt.Errorf("%s: %w", dir, err)
@@ -100,12 +117,12 @@ func (e *Engine) trainingTensors() []tensor {
 	return all
 }
 
-func writeTensors(path string, tensors []tensor, metadata map[string]string) error {
+func describe(tensors []tensor) []hf.Tensor {
 	out := make([]hf.Tensor, len(tensors))
 	for i, t := range tensors {
 		out[i] = hf.Tensor{Name: t.name, Shape: t.shape, Fill: t.get}
 	}
-	return hf.WriteTensors(path, out, metadata)
+	return out
 }
 
 // checkTensors makes sure that a file has each of the tensors, at its shape.
@@ -113,10 +130,10 @@ func checkTensors(file *hf.Tensors, tensors []tensor) error {
 	for _, t := range tensors {
 		shape, ok := file.Shape(t.name)
 		if !ok {
-			return fmt.Errorf("the weights lack tensor %s, which config.json calls for", t.name)
+			return fmt.Errorf("the weights lack tensor %s, which the config calls for", t.name)
 		}
 		if !slices.Equal(shape, t.shape) {
-			return fmt.Errorf("tensor %s has shape %v, but config.json calls for %v", t.name, shape, t.shape)
+			return fmt.Errorf("tensor %s has shape %v, but the config calls for %v", t.name, shape, t.shape)
 		}
 	}
 	return nil

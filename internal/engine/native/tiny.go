@@ -1,8 +1,8 @@
 package native
 
 import (
+	"cmp"
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -23,16 +23,11 @@ type Tiny struct {
 }
 
 func (t Tiny) validate() error {
-	for _, size := range []struct {
-		key        string
-		value, max int
-	}{
-		{"width", t.Width, 4096}, {"layers", t.Layers, 64}, {"heads", t.Heads, 64}, {"kv_heads", t.KVHeads, 64},
-		{"ffn", t.FFN, 16384}, {"context", t.Context, 1 << 20},
-	} {
-		if size.value < 1 || size.value > size.max {
-			return fmt.Errorf("engine.tiny.%s is %d, want 1 to %d", size.key, size.value, size.max)
-		}
+	if err := cmp.Or(
+		within("tiny.width", t.Width, 1, 4096), within("tiny.layers", t.Layers, 1, 64), within("tiny.ffn", t.FFN, 1, 16384),
+		within("tiny.heads", t.Heads, 1, 64), within("tiny.kv_heads", t.KVHeads, 1, 64), within("tiny.context", t.Context, 1, 1<<20),
+	); err != nil {
+		return err
 	}
 	if t.Width%(2*t.Heads) != 0 {
 		return fmt.Errorf("engine.tiny.width is %d, want a multiple of twice engine.tiny.heads (%d)", t.Width, t.Heads)
@@ -43,7 +38,7 @@ func (t Tiny) validate() error {
 	return nil
 }
 
-func (t Tiny) make(words []string, seed uint64) (*loaded, error) {
+func (t Tiny) make(words []string, seed uint64) (*origin, error) {
 	tokenizer, err := hf.NewTokenizer(words)
 	if err != nil {
 		return nil, err
@@ -63,14 +58,10 @@ func (t Tiny) make(words []string, seed uint64) (*loaded, error) {
 	if err != nil {
 		return nil, err
 	}
-	weights := newParams(a)
-	randomise(weights, seed)
-	digest := sha256.New()
-	fmt.Fprintf(digest, "%s %q", config, words)
-	if err := binary.Write(digest, binary.LittleEndian, seed); err != nil {
-		return nil, err
-	}
-	return &loaded{a, weights, tokenizer, fmt.Sprintf("%x", digest.Sum(nil))}, nil
+	return &origin{
+		arch: a, tokenizer: tokenizer, digest: fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(config, "%q %d", words, seed))),
+		fill: func(p *params) error { randomise(p, seed); return nil }, close: func() {},
+	}, nil
 }
 
 func randomise(p *params, seed uint64) {

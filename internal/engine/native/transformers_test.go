@@ -96,7 +96,7 @@ func readParams(t *testing.T, e *Engine, path string) *params {
 	file, err := hf.OpenTensors(path)
 	must(t, err)
 	defer file.Close()
-	p := newParams(e.model.arch)
+	p := e.like(nil)
 	if len(file.Names()) != len(p.tensors) {
 		t.Fatalf("%s has %d tensors, and we have %d", path, len(file.Names()), len(p.tensors))
 	}

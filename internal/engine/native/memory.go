@@ -1,0 +1,90 @@
+package native
+
+import (
+	"fmt"
+
+	"arlarena/internal/engine"
+)
+
+// Room beyond these buys little speed, so a larger budget leaves them as they are.
+const (
+	mostActivationBytes = 2 << 30
+	mostCacheBytes      = 2 << 30
+	mostCacheRows       = 1 << 17
+)
+
+// otherBytes stands for the tokenizer, the tasks, the episodes and garbage.
+const otherBytes = 384 << 20
+
+// A pass of fewer rows than this spends its time on weights and on shared prefixes, so recomputing is cheaper.
+const leastMicroBatch = 384
+
+// budget is how the engine spends its memory.
+type budget struct {
+	bytes      int // all that it may come to
+	context    int // the longest sequence
+	microBatch int
+	keptRows   int // the most rows whose activations are kept; a longer pass computes each layer again
+	cacheRows  int
+}
+
+// costs are what a model needs, in bytes.
+type costs struct {
+	weights int // with the reference, the gradient and the optimiser if it trains
+	fixed   int
+	// For each row:
+	pass  int // of any pass
+	kept  int // more, to keep its activations
+	cache int
+}
+
+func costsOf(a *arch, weights, trained int, training bool) costs {
+	layer := 2*a.Width + a.qkvDim() + a.qDim() + 2*a.FFN
+	if a.qkNorm() {
+		layer += a.qkDim()
+	}
+	c := costs{
+		weights: 4 * weights,
+		fixed:   otherBytes + max(distributionBytes, 8*maxDraws*a.Vocab) + 4*maxDraws*a.Vocab,
+		pass:    4 * 2 * layer,
+		cache:   4 * 2 * a.kvDim() * a.Layers,
+	}
+	if training {
+		c.weights += 4 * 4 * trained
+		c.fixed += logitsBytes
+		c.pass += 4 * (2*layer + 10*a.kvDim() + a.Width*a.Layers) // gradients with their spare rows, and each layer's input
+		c.kept = 4 * layer * a.Layers
+	}
+	return c
+}
+
+// plan fits the engine into limit bytes. What does not change results gives way first: the cache, then kept activations.
+func (c costs) plan(a *arch, microBatch, limit int, s engine.Settings) (budget, error) {
+	least, spare := min(s.LeastContext, a.Context), limit-c.weights-c.fixed
+	if need := max(least, min(microBatch, leastMicroBatch)) * (c.pass + c.cache); spare < need {
+		advice := "a smaller model, or shorter prompts and replies"
+		if s.Training && s.LoRA.Rank == 0 {
+			advice = "lora.rank=16, which trains without four more copies of the weights; or " + advice
+		}
+		return budget{}, fmt.Errorf("%s needs at least %s of memory (%s for its weights and what trains them), and the budget is %s. Raise engine.memory_mb if there is more, or try %s",
+			s.Model, gibibytes(limit-spare+need), gibibytes(c.weights), gibibytes(limit), advice)
+	}
+	b := budget{microBatch: microBatch}
+	// The longest sequence must fit a pass and the cache. Past the least that was asked for, it gets a third of the room.
+	longest := max(least, min(microBatch, leastMicroBatch), spare/3/(c.pass+c.cache))
+	b.context, longest = min(longest, a.Context), min(longest, max(a.Context, microBatch))
+	spare -= longest * (c.pass + c.cache)
+	extraCache := min(spare/3, mostCacheBytes) / c.cache
+	b.cacheRows = max(min(longest+extraCache, mostCacheBytes/c.cache, mostCacheRows), min(least, longest))
+	b.microBatch = min(microBatch, longest)
+	if c.kept > 0 {
+		b.keptRows = min(spare-extraCache*c.cache, mostActivationBytes) / c.kept
+		if b.keptRows >= leastMicroBatch {
+			b.microBatch = min(b.microBatch, b.keptRows)
+		}
+	}
+	b.bytes = c.weights + c.fixed + b.microBatch*c.pass + b.cacheRows*c.cache + min(b.keptRows, b.microBatch)*c.kept
+	return b, nil
+}
+
+func gibibytes(n int) string { return fmt.Sprintf("%.1f GiB", float64(n)/(1<<30)) }

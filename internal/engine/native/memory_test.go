@@ -1,0 +1,54 @@
+package native
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"arlarena/internal/engine"
+	"arlarena/internal/hf"
+)
+
+var qwen3Small = &arch{Type: "qwen3", Vocab: 151936, Width: 1024, FFN: 3072, Layers: 28, Heads: 16, KVHeads: 8, HeadDim: 128, Context: 40960, Tied: true}
+
+func planFor(megabytes, rank, least int) (budget, error) {
+	from := &origin{arch: qwen3Small}
+	if rank > 0 {
+		from.adapter = &hf.Adapter{Rank: rank, Targets: projections}
+	}
+	o := &Options{MicroBatch: 1536, MemoryMB: megabytes}
+	return o.planMemory(from, engine.Settings{Model: "m", Training: true, LeastContext: least, LoRA: engine.LoRA{Rank: rank}})
+}
+
+func TestPlanFitsItsBudgetOrIsRefused(t *testing.T) {
+	rng, planned := rand.New(rand.NewPCG(1, 1)), 0
+	for range 200 {
+		megabytes, rank, least := 2000+rng.IntN(20000), 16*rng.IntN(2), 1+rng.IntN(9000)
+		b, err := planFor(megabytes, rank, least)
+		if err != nil {
+			if _, err := planFor(megabytes-1, rank, least); err == nil {
+				t.Errorf("%d MiB is refused, and less is not", megabytes)
+			}
+			continue
+		}
+		planned++
+		if b.bytes > megabytes<<20 || b.context < least || b.cacheRows < least || b.microBatch < leastMicroBatch {
+			t.Errorf("%d MiB, rank %d, sequences of %d: %+v", megabytes, rank, least, b)
+		}
+	}
+	if planned < 50 || planned > 180 {
+		t.Errorf("%d of 200 fit; the cases should fall on both sides", planned)
+	}
+}
+
+func TestRefusalGivesTheFigureAndWhatToChange(t *testing.T) {
+	_, err := planFor(6<<10, 0, 1024)
+	for _, want := range []string{"11.1 GiB for its weights", "the budget is 6.0 GiB", "lora.rank"} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	if _, err := planFor(6<<10, 16, 1024); err != nil {
+		t.Errorf("with the adapter that it suggests: %v", err)
+	}
+}
