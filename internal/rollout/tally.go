@@ -2,8 +2,8 @@ package rollout
 
 // Tally adds up what happened in groups of episodes. The zero value is empty.
 type Tally struct {
-	Episodes, Successes, Void int
-	Score                     float64
+	Groups, Episodes, Successes, Void int // groups that kept an episode
+	Score                             float64
 
 	Turns, WellFormed, Valid int
 	PromptsCut, RepliesCut   int
@@ -20,6 +20,7 @@ func (t *Tally) Add(groups ...Group) {
 			t.FirstFailure = g.Failures[0]
 		}
 		t.Failed += len(g.Failures)
+		t.Groups += min(1, len(g.Episodes))
 		for _, e := range g.Episodes {
 			t.Episodes++
 			t.Successes += count(e.Success)
@@ -45,7 +46,7 @@ func (t *Tally) Metrics() map[string]float64 {
 		"success": float64(t.Successes) / episodes, "score": t.Score / episodes, "length": float64(t.Turns) / episodes,
 		"valid_format": float64(t.WellFormed) / turns, "valid_action": float64(t.Valid) / turns,
 		"void_frac": float64(t.Void) / episodes, "reply_tokens": float64(t.Tokens) / turns,
-		"episodes": float64(t.Episodes), "episodes_failed": float64(t.Failed), "tokens": float64(t.Tokens),
+		"groups": float64(t.Groups), "episodes": float64(t.Episodes), "episodes_failed": float64(t.Failed), "tokens": float64(t.Tokens),
 		"prompts_cut": float64(t.PromptsCut), "replies_cut": float64(t.RepliesCut),
 	}
 }

@@ -1,0 +1,194 @@
+package train
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"arlarena/env"
+	"arlarena/internal/rollout"
+	"arlarena/internal/seed"
+)
+
+// Evaluation is the policy's result on a fixed list of tasks.
+type Evaluation struct {
+	Rate
+	Split     string `json:"split"`
+	Generated bool   `json:"generated"` // starter tasks, whose scores are not benchmark scores
+	Tasks     int    `json:"tasks"`
+
+	Length      float64 `json:"length"`
+	ValidFormat float64 `json:"valid_format"`
+	ValidAction float64 `json:"valid_action"`
+	PromptsCut  int     `json:"prompts_cut"`
+	RepliesCut  int     `json:"replies_cut"`
+	Failed      int     `json:"episodes_failed"`
+
+	ByType  map[string]Rate `json:"by_type"`
+	BySplit map[string]Rate `json:"by_split"`
+
+	Example Example `json:"-"`
+}
+
+// Rate is the success and score of some episodes.
+type Rate struct {
+	Success  float64 `json:"success"`
+	Low      float64 `json:"success_low"` // with High, a 95% interval
+	High     float64 `json:"success_high"`
+	Score    float64 `json:"score"`
+	Episodes int     `json:"episodes"`
+}
+
+// Example is an episode to show to a person.
+type Example struct {
+	Task    string        `json:"task"`
+	Success bool          `json:"success"`
+	Turns   []ExampleTurn `json:"turns"`
+	Last    string        `json:"last"`
+}
+
+// ExampleTurn is a turn of an [Example].
+type ExampleTurn struct {
+	Observation string  `json:"observation"`
+	Reply       string  `json:"reply"`
+	Reward      float64 `json:"reward"`
+}
+
+// chooseHeldOut fixes the evaluation list. It ignores the run's seed, so that runs are scored on the same tasks.
+func (a *Arena) chooseHeldOut() error {
+	want := a.cfg.Eval
+	a.heldOutFrom = cmp.Or(want.Split, string(env.Valid))
+	tasks := a.split(env.Split(a.heldOutFrom))
+	switch {
+	case want.Split == "all":
+		tasks = a.source.Tasks()
+	case want.Split == "" && len(tasks) == 0:
+		a.heldOutFrom, tasks = string(env.Test), a.split(env.Test)
+	}
+	if len(tasks) == 0 {
+		return fmt.Errorf("%s: none of its %d tasks is in the %s split; give more tasks, or set eval.split=all to score them all, trained on or not",
+			cmp.Or(a.cfg.Env.Data, a.cfg.Env.Name), len(a.source.Tasks()), cmp.Or(want.Split, "valid or test"))
+	}
+	if want.Tasks == 0 || want.Tasks >= len(tasks) {
+		a.heldOut = tasks
+		return nil
+	}
+	// A spread over the split, since files often run from easy to hard.
+	picks := seed.Seed(0).For("held out").Rand().Perm(len(tasks))[:want.Tasks]
+	slices.Sort(picks)
+	for _, i := range picks {
+		a.heldOut = append(a.heldOut, tasks[i])
+	}
+	return nil
+}
+
+// Evaluate plays every task of the evaluation list.
+func (a *Arena) Evaluate(ctx context.Context) (*Evaluation, error) {
+	return a.evaluate(ctx, func(done, total int) { a.report.Progress(Progress{Phase: "eval", Done: done, Total: total}) })
+}
+
+func (a *Arena) evaluate(ctx context.Context, progress func(done, total int)) (*Evaluation, error) {
+	c := a.cfg.Eval
+	var all rollout.Tally
+	byType, bySplit := breakdown{}, breakdown{}
+	var example *rollout.Group
+	var played atomic.Int64
+	// In parts, so that memory does not grow with the list.
+	const part = 2048
+	for first := 0; first < len(a.heldOut); first += part {
+		groups, err := a.producer.Produce(ctx, rollout.Round{
+			Tasks: a.heldOut[first:min(first+part, len(a.heldOut))], Size: c.Samples, MaxTurns: a.cfg.Env.MaxTurns,
+			Seed: a.seed.For("eval").At(first), Temperature: c.Temperature, TopK: c.TopK, TopP: c.TopP,
+			Played: func() { progress(int(played.Add(1)), len(a.heldOut)*c.Samples) },
+		})
+		if err != nil {
+			return nil, err
+		}
+		for i, g := range groups {
+			all.Add(g)
+			byType.add(g.Task.Type, g)
+			bySplit.add(string(g.Task.Split), g)
+			if len(g.Episodes) > 0 && (example == nil || interest(&g) > interest(example)) {
+				example = &groups[i]
+			}
+		}
+	}
+	if err := a.review(&all); err != nil {
+		return nil, err
+	}
+	m := all.Metrics()
+	return &Evaluation{
+		Rate: rateOf(&all), Split: a.heldOutFrom, Generated: a.source.Info().Generated, Tasks: all.Groups,
+		Length: m["length"], ValidFormat: m["valid_format"], ValidAction: m["valid_action"],
+		PromptsCut: all.PromptsCut, RepliesCut: all.RepliesCut, Failed: all.Failed,
+		ByType: byType.rates(), BySplit: bySplit.rates(), Example: exampleOf(example),
+	}, nil
+}
+
+// metrics is the evaluation as a line of metrics.jsonl.
+func (e *Evaluation) metrics() map[string]any {
+	m := map[string]any{
+		"success": e.Success, "success_low": e.Low, "success_high": e.High, "score": e.Score, "episodes": e.Episodes,
+		"length": e.Length, "valid_format": e.ValidFormat, "valid_action": e.ValidAction,
+		"prompts_cut": e.PromptsCut, "replies_cut": e.RepliesCut, "episodes_failed": e.Failed,
+	}
+	for name, r := range e.ByType {
+		m["success/"+name] = r.Success
+	}
+	return m
+}
+
+// interest prefers a win, and among wins one of a readable length.
+func interest(g *rollout.Group) int {
+	if e := g.Episodes[0]; e.Success {
+		return max(1, 10-max(len(e.Turns)-4, 4-len(e.Turns)))
+	}
+	return 0
+}
+
+func exampleOf(g *rollout.Group) Example {
+	e := g.Episodes[0]
+	x := Example{Task: g.Task.ID, Success: e.Success, Last: e.Last}
+	for _, t := range e.Turns {
+		x.Turns = append(x.Turns, ExampleTurn{t.Observation, t.Reply, t.Reward})
+	}
+	return x
+}
+
+// rateOf counts tasks, not episodes, towards the interval: samples of one task are far from independent.
+func rateOf(t *rollout.Tally) Rate {
+	m := t.Metrics()
+	low, high := wilson(m["success"], m["groups"])
+	return Rate{Success: m["success"], Low: low, High: high, Score: m["score"], Episodes: t.Episodes}
+}
+
+// breakdown tallies groups under names.
+type breakdown map[string]*rollout.Tally
+
+func (b breakdown) add(name string, g rollout.Group) {
+	if name == "" || len(g.Episodes) == 0 {
+		return
+	}
+	if b[name] == nil {
+		b[name] = &rollout.Tally{}
+	}
+	b[name].Add(g)
+}
+
+func (b breakdown) rates() map[string]Rate {
+	rates := map[string]Rate{}
+	for name, tally := range b {
+		rates[name] = rateOf(tally)
+	}
+	return rates
+}
+
+// wilson is Wilson's 95% interval for a share p of n trials.
+func wilson(p, n float64) (low, high float64) {
+	const z = 1.959963984540054
+	centre, half, scale := p+z*z/(2*n), z*math.Sqrt(p*(1-p)/n+z*z/(4*n*n)), 1+z*z/n
+	return min(p, max(0, (centre-half)/scale)), max(p, min(1, (centre+half)/scale))
+}

@@ -1,0 +1,177 @@
+package train
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"arlarena/env"
+	"arlarena/internal/config"
+	"arlarena/internal/seed"
+	"arlarena/rl"
+)
+
+// All start from one clone and meet the same tasks, so only the setting can tell their weights apart.
+func TestEverySettingChangesTheUpdate(t *testing.T) {
+	var settings []string
+	for _, method := range rl.Methods() {
+		settings = append(settings, "method="+method)
+	}
+	for _, dial := range []string{
+		"dials.robust_adv=true", "dials.clip_adv=true dials.adv_max=1", "dials.entropy_floor=true dials.floor_target=5",
+		"dials.adaptive_clip=true", "dials.advantage=blended", "dials.seq_mask=kept",
+		"dials.kl_coef=0", "dials.invalid_penalty=0", "dials.entropy_coef=0.1",
+		"train.passes=2", "train.minibatch=7", "train.shuffle=false", "train.warmup=5", "train.decay=1",
+		"rollout.start_turns=2 rollout.grow_iterations=3", "rollout.temperature=0.8",
+	} {
+		settings = append(settings, "method=grpo "+dial)
+	}
+	settings = append(settings, "method=ppo train.critic_lr=1e-3", "method=ppo dials.value_coef=1")
+
+	seen := map[[32]byte]string{weightsIn(t, cloned, "checkpoints", "000000", "engine"): "no training"}
+	for _, keys := range settings {
+		weights := weightsIn(t, branch(t, "checkpoint.every=0 "+keys).succeeds(t).Dir, "model")
+		if other, ok := seen[weights]; ok {
+			t.Errorf("%s gives the same weights as %s", keys, other)
+		}
+		seen[weights] = keys
+	}
+}
+
+func TestFirstUpdateIsExactlyOnPolicyAndOnTheReference(t *testing.T) {
+	for _, method := range []string{"sampo", "ppo"} {
+		line := lines(t, branch(t, "train.minibatches=1 rollout.temperature=0.7 method="+method).succeeds(t).Dir, "train")[0]
+		if line["kl_old"] != 0.0 || line["kl_ref"] != 0.0 || line["grad_norm"] == 0.0 {
+			t.Errorf("%s: kl_old %v, kl_ref %v, grad_norm %v", method, line["kl_old"], line["kl_ref"], line["grad_norm"])
+		}
+	}
+}
+
+func TestSchedulesAndStalenessAreLogged(t *testing.T) {
+	a := branch(t, "train.iterations=4 train.minibatches=3 train.passes=2 train.lr=1e-3 train.warmup=12 train.decay=0.5 "+
+		"rollout.start_turns=2 rollout.grow_iterations=3").succeeds(t)
+	for name, want := range map[string][]float64{
+		"updates": {6, 6, 6, 6}, "staleness_max": {5, 5, 5, 5}, "max_turns": {2, 3, 4, 4}, "lr": {0.5e-3, 1e-3, 2e-3 / 3, 1e-3 / 3},
+	} {
+		got := column(t, a.Dir, "train", name)
+		if !slices.EqualFunc(got, want, func(g any, w float64) bool { return math.Abs(g.(float64)-w) < 1e-12 }) {
+			t.Errorf("%s is %v, want %v", name, got, want)
+		}
+	}
+}
+
+func TestSuccessIsLoggedBeforeFiltering(t *testing.T) {
+	line := lines(t, cloned, "train")[0]
+	if rounds := line["rounds"].(float64); rounds < 2 || line["episodes"] != 24*rounds {
+		t.Errorf("%v episodes counted over %v rounds of 24", line["episodes"], rounds)
+	}
+}
+
+func TestOneMinibatchByAccidentIsWarnedOf(t *testing.T) {
+	if a := branch(t, "env.max_turns=4 train.minibatch=95 method=grpo").succeeds(t); !strings.Contains(a.warnings, "single mini-batch") {
+		t.Errorf("warnings: %q", a.warnings)
+	}
+}
+
+func TestCloningSources(t *testing.T) {
+	falls := func(a *attempt) {
+		t.Helper()
+		loss := column(t, a.succeeds(t).Dir, "clone", "loss")
+		if first, last := loss[0].(float64), loss[len(loss)-1].(float64); !(last < 0.8*first) {
+			t.Errorf("%s: the loss went from %g to %g", a.keys, first, last)
+		}
+	}
+	chats := filepath.Join(t.TempDir(), "chats.jsonl")
+	row := `{"messages":[{"role":"user","content":"PXO"},{"role":"assistant","content":"<think></think><action>up</action>"}]}` + "\n"
+	must(t, os.WriteFile(chats, []byte(row+row), 0o644))
+	self := "train.iterations=0 clone.source=self clone.max_turns=0 clone.episodes=200 clone.lr=3e-3 model=" + filepath.Join(cloned, "model")
+	falls(anew(t, "train.iterations=0"))
+	falls(anew(t, "train.iterations=0 clone.source=file clone.data="+chats))
+	falls(anew(t, self))
+
+	anew(t, self+" clone.min_score=11").fails(t, "nothing to clone")
+	anew(t, "rollout.max_tokens=5").fails(t, "rollout.max_tokens is 5")
+	must(t, os.WriteFile(chats, []byte(row+"{oops\n"), 0o644))
+	if a := anew(t, "clone.source=file clone.data="+chats).fails(t, "chats.jsonl:2"); exists(a.Dir) {
+		t.Error("a refused run left a folder")
+	}
+	if a := anew(t, "clone.steps=0").succeeds(t); len(lines(t, a.Dir, "clone")) != 0 || len(lines(t, a.Dir, "train")) != 3 {
+		t.Error("clone.steps=0 should switch off cloning alone")
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func TestMinibatchesCoverEachPassAndKeepPromptsTogether(t *testing.T) {
+	for s := range seed.Seed(200) {
+		rng := s.Rand()
+		samples := make([]sample, 1+rng.IntN(60))
+		for i := range samples {
+			samples[i].prompt, samples[i].Advantage = fmt.Sprint(rng.IntN(12)), float64(i)
+		}
+		c := config.Train{Passes: 1 + rng.IntN(3), Shuffle: rng.IntN(2) == 0, Minibatch: 1 + rng.IntN(20), Minibatches: rng.IntN(3) * rng.IntN(9)}
+		updates := minibatches(samples, c, s)
+		parts, most := (len(samples)+c.Minibatch-1)/c.Minibatch, c.Minibatch
+		if c.Minibatches > 0 {
+			parts = min(c.Minibatches, len(samples))
+			most = (len(samples) + parts - 1) / parts
+		}
+		if len(updates) != parts*c.Passes || slices.ContainsFunc(updates, func(u []sample) bool { return len(u) == 0 || len(u) > most }) {
+			t.Fatalf("%+v cut %d samples into %d updates, some of the wrong size", c, len(samples), len(updates))
+		}
+		for pass := range slices.Chunk(updates, parts) {
+			order := slices.Concat(pass...)
+			if c.Shuffle {
+				ended := map[string]bool{}
+				for i := 1; i < len(order); i++ {
+					if ended[order[i-1].prompt] = order[i].prompt != order[i-1].prompt; ended[order[i].prompt] {
+						t.Fatalf("prompt %s is in two places", order[i].prompt)
+					}
+				}
+				slices.SortFunc(order, func(a, b sample) int { return int(a.Advantage - b.Advantage) })
+			}
+			if !reflect.DeepEqual(order, samples) {
+				t.Fatalf("%+v: a pass is not the samples", c)
+			}
+		}
+	}
+}
+
+func TestDrawTasksRepeatsNoneUntilAllAreDrawn(t *testing.T) {
+	tasks := make([]env.Task, 7)
+	for i := range tasks {
+		tasks[i].ID = fmt.Sprint(i)
+	}
+	first := map[string]int{}
+	for s := range seed.Seed(700) {
+		drawn := drawTasks(tasks, 21, s)
+		first[drawn[0].ID]++
+		for lap := range slices.Chunk(drawn, 7) {
+			if slices.SortFunc(lap, func(a, b env.Task) int { return strings.Compare(a.ID, b.ID) }); !slices.Equal(lap, tasks) {
+				t.Fatalf("seed %d drew %v", s, drawn)
+			}
+		}
+	}
+	for _, task := range tasks {
+		if n := first[task.ID]; n < 65 || n > 135 {
+			t.Errorf("task %s came first %d times in 700", task.ID, n)
+		}
+	}
+}
+
+// With no or all successes the bounds are z²/(n+z²) and n/(n+z²); the others solve (p̂−p)² = z²·p(1−p)/n.
+func TestWilson(t *testing.T) {
+	for _, c := range [][4]float64{{0, 10, 0, 0.2775328}, {81, 263, 0.2552885, 0.3662096}, {20, 20, 0.8388748, 1}} {
+		if low, high := wilson(c[0]/c[1], c[1]); math.Abs(low-c[2]) > 1e-6 || math.Abs(high-c[3]) > 1e-6 {
+			t.Errorf("%g of %g: %g to %g", c[0], c[1], low, high)
+		}
+	}
+}

@@ -1,0 +1,84 @@
+package train
+
+import (
+	"context"
+	"fmt"
+
+	"arlarena/internal/config"
+	"arlarena/internal/guard"
+	"arlarena/internal/rundir"
+	"arlarena/rl"
+)
+
+// watch shows the guard the iteration just finished, acts as the guard key says, and adds what happened to its line of
+// metrics. An error ends the run.
+func (t *Trainer) watch(ctx context.Context, metrics map[string]float64, line map[string]any) error {
+	s, c := &t.state, t.cfg
+	verdict := guard.Verdict{}
+	if c.Guard != "off" {
+		verdict = s.Guard.Observe(metrics)
+		line["guard_signs"] = len(verdict.Signs)
+	}
+	// This iteration's episodes were played with the weights before it.
+	if s.Untried != rundir.None && len(verdict.Signs) == 0 {
+		s.Healthy = s.Untried
+	}
+	s.Untried = rundir.None
+	if !verdict.Alarm {
+		return nil
+	}
+
+	_, dials := remedied(c, s.Remedies)
+	updates := int(metrics["updates"])
+	trouble := fmt.Sprintf("iteration %d looks like a collapse: %s", s.Iteration, verdict.Describe())
+	line["guard"], line["guard_reason"], line["guard_checkpoint"] = c.Guard, verdict.Describe(), s.Healthy
+	retry := fmt.Sprintf("%s To retry, branch with: --from %s@%d", guard.Advice(dials, updates), t.run.Dir, s.Healthy)
+	if c.Guard == "warn" {
+		t.report.Warn(trouble + ". " + retry)
+		return nil
+	}
+
+	if err := t.rollBack(ctx); err != nil {
+		return fmt.Errorf("%s, and going back to checkpoint %d failed: %w", trouble, s.Healthy, err)
+	}
+	if c.Guard == "stop" || s.Remedies.Attempts >= c.Recover.Attempts {
+		line["guard"] = "stop"
+		if err := t.export(ctx); err != nil {
+			return err
+		}
+		return fmt.Errorf("%s. The guard stopped the run after %d recoveries; %s is the last healthy checkpoint, iteration %d. %s",
+			trouble, s.Remedies.Attempts, t.run.ModelDir(), s.Healthy, retry)
+	}
+	remedy := s.Remedies.Next(dials, updates)
+	line["guard_remedy"] = remedy
+	t.report.Warn(fmt.Sprintf("%s. Going back to checkpoint %d with %s (recovery %d of %d)",
+		trouble, s.Healthy, remedy, s.Remedies.Attempts, c.Recover.Attempts))
+	return nil
+}
+
+// rollBack restores the healthy checkpoint's weights, optimiser and what belongs to them. The iteration number goes on
+// rising, so the run meets new tasks, keeps its record of the collapse, and ends when it was going to.
+func (t *Trainer) rollBack(ctx context.Context) error {
+	var then state
+	dir, err := t.run.Checkpoint(t.state.Healthy, &then)
+	if err != nil {
+		return err
+	}
+	t.state.Updates, t.state.RL, t.state.Guard = then.Updates, then.RL, then.Guard
+	return t.engine.Load(ctx, dir)
+}
+
+// remedied returns the settings in force once the guard's remedies are applied.
+func remedied(c *config.Config, r guard.Remedy) (config.Train, rl.Dials) {
+	train, dials := c.Train, c.Dials
+	if r.Mask {
+		dials.SeqMask = "all"
+	}
+	if r.Updates > 0 {
+		train.Passes, train.Minibatches = 1, r.Updates
+	}
+	for range r.Halvings {
+		train.LR, train.CriticLR = train.LR/2, train.CriticLR/2
+	}
+	return train, dials
+}
