@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"arlarena/internal/config"
+	"arlarena/internal/rundir"
+	"arlarena/internal/train"
+)
+
+type evalCommand struct {
+	Args []string `arg:"" optional:"" name:"run[@iteration]|recipe|file.yaml|key=value" help:"A run, one of its checkpoints, or a recipe or file whose model is scored as it is; and keys to change."`
+	JSON bool     `help:"Print the result as one JSON object."`
+}
+
+func (c *evalCommand) Run(a *app) (err error) {
+	source, overrides, err := splitArgs(c.Args)
+	if err != nil {
+		return err
+	}
+	cfg, err := a.evalConfig(cmp.Or(source, defaultRecipe), overrides)
+	if err != nil {
+		return usageError{err}
+	}
+	ctx, cancel := a.interruptible()
+	defer cancel()
+	arena, err := train.OpenArena(ctx, cfg, a.console)
+	if err != nil {
+		return usageError{err}
+	}
+	defer func() { err = errors.Join(err, arena.Close()) }()
+	result, err := arena.Evaluate(ctx)
+	if err != nil {
+		return err
+	}
+	a.console.clear()
+	if c.JSON {
+		return jsonLines(a.out).Encode(result)
+	}
+	_, err = fmt.Fprint(a.out, printable(report(result)))
+	return err
+}
+
+func (a *app) evalConfig(source string, overrides []string) (*config.Config, error) {
+	extension := filepath.Ext(source)
+	isRun := isDir(source) || strings.ContainsAny(source, `@/\`) && extension != ".yaml" && extension != ".yml"
+	if isRun {
+		if config.Overrides(overrides, "model") {
+			return nil, fmt.Errorf("%s is a run, with a model of its own; to score another, name a recipe or the run's config.yaml", source)
+		}
+		run, policy, err := a.policyOf(source)
+		if err != nil {
+			return nil, err
+		}
+		source, overrides = run.ConfigPath(), append(overrides, "model="+policy)
+	}
+	cfg, err := a.load(source, overrides)
+	if err != nil {
+		return nil, err
+	}
+	if cfg.Model == "tiny" {
+		a.console.Warn("model=tiny has random weights; to score a trained policy, give its run folder")
+	}
+	// A file is scored whole, unless it is the one that the run was trained on.
+	if cfg.Env.Data != "" && !isDir(cfg.Env.Data) && (!isRun || config.Overrides(overrides, "env.data")) {
+		if !config.Overrides(overrides, "eval.split") {
+			cfg.Eval.Split = "all"
+		}
+		if !config.Overrides(overrides, "eval.tasks") {
+			cfg.Eval.Tasks = 0
+		}
+	}
+	return cfg, nil
+}
+
+// policyOf finds the model folder that RUN or RUN@ITERATION stands for. A checkpoint is such a folder too.
+func (a *app) policyOf(ref string) (run *rundir.Folder, dir string, err error) {
+	run, iteration, err := openRef(ref)
+	switch {
+	case err != nil:
+		return nil, "", err
+	case iteration != rundir.None:
+		dir, err = run.Checkpoint(iteration, nil)
+		return run, dir, err
+	case isDir(run.ModelDir()):
+		return run, run.ModelDir(), nil
+	}
+	if iteration, dir, err = run.Latest(nil, a.console.Warn); err != nil {
+		return nil, "", err
+	}
+	if iteration == rundir.None {
+		return nil, "", fmt.Errorf("%s has no model and no checkpoint yet", run.Dir)
+	}
+	a.console.Note(fmt.Sprintf("%s has not finished; scoring its checkpoint at iteration %d", run.Dir, iteration))
+	return run, dir, nil
+}
+
+func jsonLines(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder
+}

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"text/tabwriter"
+
+	"arlarena/rl"
+)
+
+type listCommand struct {
+	What string `arg:"" optional:"" enum:"all,recipes,methods,tasks,envs,engines,keys" default:"all" help:"recipes, methods, tasks (or envs), engines or keys; all but the keys by default."`
+}
+
+func (c *listCommand) Run(a *app) error {
+	if c.What == "keys" {
+		_, err := a.out.Write(a.loader.Reference())
+		return err
+	}
+	recipes, err := a.loader.ListRecipes()
+	if err != nil {
+		return err
+	}
+	table := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
+	gap := ""
+	section := func(heading string, wanted bool) bool {
+		if wanted = wanted || c.What == "all"; wanted {
+			fmt.Fprintln(table, gap+heading)
+			gap = "\n"
+		}
+		return wanted
+	}
+	if section("RECIPE\tABOUT", c.What == "recipes") {
+		for _, r := range recipes {
+			fmt.Fprintf(table, "%s\t%s\n", r.Name, r.About)
+		}
+	}
+	if section("METHOD\tADVANTAGE\tSURROGATE\tAGGREGATION\tSEQ_MASK\tFILTER", c.What == "methods") {
+		writeMethods(table)
+	}
+	if section("TASK\tABOUT", c.What == "tasks" || c.What == "envs") {
+		for _, k := range a.loader.Envs {
+			fmt.Fprintf(table, "%s\t%s\n", k.Name, k.About)
+		}
+	}
+	if section("ENGINE\tABOUT", c.What == "engines") {
+		for _, k := range a.loader.Engines {
+			fmt.Fprintf(table, "%s\t%s\n", k.Name, k.About)
+		}
+	}
+	return table.Flush()
+}
+
+func writeMethods(table io.Writer) {
+	for _, name := range rl.Methods() {
+		d, _ := rl.Method(name)
+		low, high, filter := d.EpsLow, d.EpsHigh, "no"
+		if d.Surrogate == "sapo" {
+			low, high = d.TauPos, d.TauNeg
+		}
+		if d.Filter {
+			filter = "yes"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s %g / %g\t%s\t%s\t%s\n", name, d.Advantage, d.Surrogate, low, high, d.Aggregation, d.SeqMask, filter)
+	}
+}

@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"arlarena/internal/train"
+)
+
+// summary is what a finished run prints: an episode, then before and after.
+func summary(r *train.Result, took time.Duration) string {
+	var b strings.Builder
+	writeExample(&b, r.Example)
+	fmt.Fprintf(&b, "\n%s\n", scope(r.After))
+	table := rateTable(&b)
+	writeRate(table, fmt.Sprintf("before RL (iteration %d)", r.First), r.Before.Rate)
+	writeRate(table, fmt.Sprintf("after RL (iteration %d)", r.Last), r.After.Rate)
+	table.Flush()
+	if r.Recoveries > 0 {
+		fmt.Fprintf(&b, "\nRecoveries by the guard: %d.", r.Recoveries)
+	}
+	fmt.Fprintf(&b, "\nDone in %s. The model is in %s\n", took.Round(time.Second), r.Model)
+	return b.String()
+}
+
+// report is what the eval command prints.
+func report(e *train.Evaluation) string {
+	var b strings.Builder
+	fmt.Fprintln(&b, scope(e))
+	table := rateTable(&b)
+	writeRate(table, "all", e.Rate)
+	for _, parts := range []map[string]train.Rate{e.BySplit, e.ByType} {
+		if len(parts) > 1 {
+			for _, name := range slices.Sorted(maps.Keys(parts)) {
+				writeRate(table, name, parts[name])
+			}
+		}
+	}
+	table.Flush()
+	fmt.Fprintf(&b, "%.1f turns an episode; %.1f%% of replies well formed, %.1f%% valid\n", e.Length, 100*e.ValidFormat, 100*e.ValidAction)
+	return b.String()
+}
+
+func scope(e *train.Evaluation) string {
+	text := fmt.Sprintf("%d tasks of the %s split", e.Tasks, e.Split)
+	if e.Split == "all" {
+		text = fmt.Sprintf("%d tasks of all splits", e.Tasks)
+	}
+	if e.Generated {
+		text += " (generated tasks, not a benchmark)"
+	}
+	return text + ":"
+}
+
+func rateTable(b *strings.Builder) *tabwriter.Writer {
+	table := tabwriter.NewWriter(b, 0, 0, 3, ' ', 0)
+	fmt.Fprintln(table, "\tsuccess\t95% interval\tscore\tepisodes")
+	return table
+}
+
+func writeRate(table *tabwriter.Writer, name string, r train.Rate) {
+	fmt.Fprintf(table, "%s\t%.1f%%\t%.1f to %.1f\t%.2f\t%d\n", name, 100*r.Success, 100*r.Low, 100*r.High, r.Score, r.Episodes)
+}
+
+func writeExample(b *strings.Builder, x train.Example) {
+	const mostTurns = 6
+	outcome := "An unsolved"
+	if x.Success {
+		outcome = "A solved"
+	}
+	fmt.Fprintf(b, "\n%s episode from the last evaluation, task %s:\n", outcome, x.Task)
+	for i, turn := range x.Turns[:min(len(x.Turns), mostTurns)] {
+		fmt.Fprintf(b, "\n%s\n  turn %d, reward %g: %s\n", indent(turn.Observation), i+1, turn.Reward, strings.TrimSpace(indent(turn.Reply)))
+	}
+	if more := len(x.Turns) - mostTurns; more > 0 {
+		fmt.Fprintf(b, "\n  ... and after %d more turns:\n", more)
+	}
+	fmt.Fprintf(b, "\n%s\n", indent(x.Last))
+}
+
+// indent also drops the tabs that spread a board across the screen.
+func indent(text string) string {
+	return "    " + strings.NewReplacer("\n", "\n    ", " \t ", " ", " \t", "").Replace(text)
+}
