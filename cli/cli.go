@@ -70,11 +70,37 @@ func (a *app) run(args []string) error {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
-	command, err := parser.Parse(args)
+	command, err := parser.Parse(flagsLast(parser.Model.Children, args))
 	if err != nil {
 		return usageError{fmt.Errorf("%w (see arlarena --help)", err)}
 	}
 	return command.Run(a)
+}
+
+// flagsLast moves the flags behind the other words. The parser ends a list of words at the first flag, and people add
+// key=value to the end of a line that already has --out.
+func flagsLast(commands []*kong.Node, args []string) []string {
+	takesValue := map[string]bool{}
+	for _, command := range commands {
+		for _, flag := range command.Flags {
+			takesValue["--"+flag.Name] = !flag.IsBool()
+		}
+	}
+	var words, flags []string
+	for i := 0; i < len(args); i++ {
+		switch {
+		case args[i] == "--":
+			return args
+		case takesValue[args[i]] && i+1 < len(args):
+			flags = append(flags, args[i], args[i+1])
+			i++
+		case strings.HasPrefix(args[i], "-"):
+			flags = append(flags, args[i])
+		default:
+			words = append(words, args[i])
+		}
+	}
+	return append(words, flags...)
 }
 
 // usageError is bad usage or input, found before any work was done.

@@ -13,8 +13,16 @@ import (
 	"arlarena/env"
 )
 
+// builtInOnly is a variable that leaves the test's own task out of the command.
+const builtInOnly = "BUILT_IN_ONLY"
+
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"arlarena": func() { cli.Main(shouting) }})
+	testscript.Main(m, map[string]func(){"arlarena": func() {
+		if os.Getenv(builtInOnly) != "" {
+			cli.Main()
+		}
+		cli.Main(shouting)
+	}})
 }
 
 // small is a config for a run of a fraction of a second.

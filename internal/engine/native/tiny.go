@@ -15,11 +15,11 @@ import (
 // Tiny is the shape of the model that model=tiny makes: a Qwen3 with random weights and the task's own vocabulary.
 type Tiny struct {
 	Width   int `yaml:"width" doc:"The tiny model's hidden size."`
-	Layers  int `yaml:"layers" doc:"Its number of layers."`
-	Heads   int `yaml:"heads" doc:"Its attention heads."`
-	KVHeads int `yaml:"kv_heads" doc:"Its key and value heads."`
-	FFN     int `yaml:"ffn" doc:"Its feed-forward size."`
-	Context int `yaml:"context" doc:"Its context length, in tokens."`
+	Layers  int `yaml:"layers" doc:"The tiny model's layers."`
+	Heads   int `yaml:"heads" doc:"The tiny model's attention heads."`
+	KVHeads int `yaml:"kv_heads" doc:"The tiny model's key and value heads."`
+	FFN     int `yaml:"ffn" doc:"The tiny model's feed-forward size."`
+	Context int `yaml:"context" doc:"The tiny model's context length, in tokens."`
 }
 
 func (t Tiny) validate() error {

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// order lists the packages from the top layer down; each may import only those after it. A name covers the packages
+// beneath it too, and one that ends in /* stands for a family whose members may not import one another.
+var order = []string{
+	"bench", "conformance", "cmd", "cli",
+	"internal/train", "internal/guard",
+	"internal/rollout", "internal/rundir", "internal/config", "recipes",
+	"internal/task/*", "internal/engine/native",
+	"env/envtest", "env", "internal/engine/enginetest", "internal/engine", "rl",
+	"internal/hf", "internal/kernel", "internal/dataset", "internal/seed",
+}
+
+func place(pkg string) int {
+	return slices.IndexFunc(order, func(name string) bool { return strings.HasPrefix(pkg+"/", strings.TrimSuffix(name, "/*")+"/") })
+}
+
+func TestImportsPointDown(t *testing.T) {
+	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "arlarena/...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	seen := 0
+	for line := range strings.Lines(string(out)) {
+		fields := strings.Fields(line)
+		from := strings.TrimPrefix(fields[0], "arlarena/")
+		if place(from) < 0 {
+			t.Errorf("%s has no place among the layers", from)
+			continue
+		}
+		for _, path := range fields[1:] {
+			to, ours := strings.CutPrefix(path, "arlarena/")
+			if !ours {
+				continue
+			}
+			seen++
+			siblings := strings.HasSuffix(order[place(from)], "/*") && !strings.HasPrefix(to, from+"/")
+			if place(to) < place(from) || place(to) == place(from) && siblings {
+				t.Errorf("%s imports %s", from, to)
+			}
+		}
+	}
+	if seen == 0 {
+		t.Error("go list showed no imports")
+	}
+}
