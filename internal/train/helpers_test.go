@@ -37,7 +37,7 @@ func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "train")
 	if err == nil {
 		cloned = filepath.Join(dir, "cloned")
-		_, err = (&attempt{Options: Options{Dir: cloned}}).run(context.Background())
+		err = (&attempt{Options: Options{Dir: cloned}}).run(context.Background())
 	}
 	code := 1
 	if err != nil {
@@ -71,20 +71,21 @@ func (a *attempt) Progress(p Progress) {
 	}
 }
 
-func (a *attempt) run(ctx context.Context) (_ *Result, err error) {
+func (a *attempt) run(ctx context.Context) (err error) {
 	if a.Config, err = loader.Load("sokoban-tiny", slices.Concat(small, strings.Fields(a.keys))); err != nil {
-		return nil, err
+		return err
 	}
 	a.Loader, a.Report = loader, a
 	t, err := Prepare(ctx, a.Options)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer t.Close()
 	if a.adjust != nil {
 		a.adjust(t)
 	}
-	return t.Run(ctx)
+	_, err = t.Run(ctx)
+	return err
 }
 
 func anew(t *testing.T, keys string) *attempt {
@@ -100,14 +101,13 @@ func branch(t *testing.T, keys string) *attempt {
 
 func (a *attempt) succeeds(t *testing.T) *attempt {
 	t.Helper()
-	_, err := a.run(t.Context())
-	must(t, err)
+	must(t, a.run(t.Context()))
 	return a
 }
 
 func (a *attempt) fails(t *testing.T, want string) *attempt {
 	t.Helper()
-	if _, err := a.run(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
+	if err := a.run(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
 		t.Fatalf("got error %v, want %q", err, want)
 	}
 	return a

@@ -33,7 +33,7 @@ func TestInterruptSavesAndResumes(t *testing.T) {
 			cancel()
 		}
 	}
-	if _, err := a.run(ctx); !errors.Is(err, errInterrupted) || !strings.Contains(err.Error(), "iteration 2 is saved") {
+	if err := a.run(ctx); !errors.Is(err, errInterrupted) || !strings.Contains(err.Error(), "iteration 2 is saved") {
 		t.Fatalf("got %v", err)
 	}
 	a.Resume, a.progress = true, nil
