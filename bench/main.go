@@ -3,51 +3,86 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
+	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"slices"
+	"time"
 
 	"github.com/alecthomas/kong"
 
+	"arlarena/internal/hf"
 	"arlarena/internal/kernel"
 )
 
-// A benchmark prints its table and returns its headline figures, under names that no other benchmark uses.
-type benchmark func(threads int) (map[string]float64, error)
+// figures are a benchmark's headline results, under names that no other benchmark uses.
+type figures map[string]float64
 
-var benchmarks = map[string]benchmark{
-	"matmul": matmul,
+// Each benchmark prints its own table.
+var benchmarks = map[string]func(context.Context, *command) (figures, error){
+	"matmul":                  matmul,
+	"iteration_vs_trl":        iterationVsTRL,
+	"sokoban_vs_transformers": sokobanVsTransformers,
+	"unshared_vs_pytorch":     unsharedVsPyTorch,
+	"sampling_vs_llamacpp":    samplingVsLlamaCpp,
+	"two_threads_vs_one":      twoThreadsVsOne,
+	"scaling":                 scaling,
 }
 
 type command struct {
-	JSON    bool     `help:"End with one line of JSON that holds the headline figures."`
-	Threads int      `help:"Threads for both sides; 0 means all cores."`
-	Names   []string `arg:"" optional:"" help:"Benchmarks to run; all by default."`
+	JSON      bool     `help:"End with one line of JSON that holds the headline figures."`
+	Threads   int      `help:"Threads for both sides; 0 means all cores."`
+	Repeats   int      `help:"Alternating repeats; 0 means 3, or 1 for Sokoban and scaling."`
+	Model     string   `default:"HuggingFaceTB/SmolLM2-135M-Instruct" help:"A Hugging Face folder or hub id."`
+	PeerBatch int      `default:"4" help:"Sequences in each of PyTorch's training passes."`
+	Policy    string   `placeholder:"DIR" help:"Sokoban: a cloned policy, such as a run's model folder. Without it the model is cloned briefly first."`
+	Groups    int      `default:"1" help:"Sokoban: groups in the iteration."`
+	Turns     int      `default:"4" help:"Sokoban: the turn limit."`
+	Names     []string `arg:"" optional:"" help:"Benchmarks to run; all by default. They are ${names}."`
+
+	scratch string // a folder that is removed at the end
 }
 
+func names() []string { return slices.Sorted(maps.Keys(benchmarks)) }
+
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == trainerFlag {
+		if err := serveTrainer(os.Args[2], os.Args[3], os.Args[4:]); err != nil {
+			fmt.Fprintln(os.Stderr, "trainer:", err)
+			os.Exit(1)
+		}
+		return
+	}
 	var c command
-	parser := kong.Parse(&c, kong.Name("bench/run"))
+	parser := kong.Parse(&c, kong.Name("bench/run"), kong.Vars{"names": fmt.Sprint(names())})
 	parser.FatalIfErrorf(c.run())
 }
 
 // Validate is called by kong.
 func (c *command) Validate() error {
-	if c.Threads < 0 {
-		return fmt.Errorf("--threads %d is negative", c.Threads)
+	if min(c.Threads, c.Repeats) < 0 {
+		return fmt.Errorf("--threads (%d) and --repeats (%d) cannot be negative", c.Threads, c.Repeats)
+	}
+	if min(c.PeerBatch, c.Groups, c.Turns) < 1 {
+		return fmt.Errorf("--peer-batch (%d), --groups (%d) and --turns (%d) must be at least 1", c.PeerBatch, c.Groups, c.Turns)
 	}
 	for _, name := range c.Names {
 		if benchmarks[name] == nil {
-			return fmt.Errorf("no benchmark is named %q; choose from %v", name, slices.Sorted(maps.Keys(benchmarks)))
+			return fmt.Errorf("no benchmark is named %q; choose from %v", name, names())
 		}
 	}
 	return nil
 }
 
 func (c *command) run() error {
+	ctx, cancel := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer cancel()
 	warnings, err := kernel.Init()
 	if err != nil {
 		return err
@@ -55,22 +90,36 @@ func (c *command) run() error {
 	for _, w := range warnings {
 		fmt.Fprintln(os.Stderr, "warning:", w)
 	}
-	if c.Threads == 0 {
-		c.Threads = runtime.GOMAXPROCS(0)
-	}
+	c.Threads = cmp.Or(c.Threads, runtime.GOMAXPROCS(0))
 	if len(c.Names) == 0 {
-		c.Names = slices.Sorted(maps.Keys(benchmarks))
+		c.Names = names()
 	}
-	figures := map[string]float64{}
+	if c.scratch, err = os.MkdirTemp("", "arlarena-bench-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(c.scratch)
+
+	all := figures{}
 	for _, name := range c.Names {
-		more, err := benchmarks[name](c.Threads)
+		fmt.Printf("== %s (--threads %d, %s kernels)\n", name, c.Threads, kernel.Name())
+		began := time.Now()
+		more, err := benchmarks[name](ctx, c)
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
-		maps.Copy(figures, more)
+		maps.Copy(all, more)
+		fmt.Printf("(took %.0f s)\n\n", time.Since(began).Seconds())
+		debug.FreeOSMemory()
 	}
 	if !c.JSON {
 		return nil
 	}
-	return json.NewEncoder(os.Stdout).Encode(figures)
+	return json.NewEncoder(os.Stdout).Encode(all)
+}
+
+func (c *command) repeats(usual int) int { return cmp.Or(c.Repeats, usual) }
+
+// modelDir finds or downloads the model, so that both sides read the same files.
+func (c *command) modelDir(ctx context.Context) (string, error) {
+	return hf.NewHub().Resolve(ctx, c.Model, nil)
 }

@@ -1,11 +1,11 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
 	"os"
-	"strconv"
 	"text/tabwriter"
 	"time"
 
@@ -16,7 +16,6 @@ const (
 	matmulRows   = 512
 	matmulRounds = 9
 	sampleTime   = 30 * time.Millisecond // a sample is the mean of the calls that fill this
-	settleTime   = 20 * time.Millisecond // lets the other side's workers stop spinning
 )
 
 // smolLM2 lists the matrices of SmolLM2-135M, fused as the engine fuses them, and how many of each it has.
@@ -33,27 +32,22 @@ type matmulQuestion struct {
 	Seconds float64 `json:"seconds"`
 }
 
-// A contest holds both sides' seconds per call, a sample a round.
-type contest struct{ ours, theirs samples }
-
-func (c contest) ratio() float64 { return c.theirs.median() / c.ours.median() }
-
 func (c contest) print(table *tabwriter.Writer, shape, product string, flops float64) {
 	fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%.0f\t%.0f\t%.2f×\t\n", shape, product, c.ours.milliseconds(), c.theirs.milliseconds(),
 		flops/c.ours.median()/1e9, flops/c.theirs.median()/1e9, c.ratio())
 }
 
 // matmul times the three matrix products against PyTorch's. The totals weigh each shape as the model does.
-func matmul(threads int) (figures map[string]float64, err error) {
-	torch, err := startPeer("bench/matmul.py", strconv.Itoa(threads))
+func matmul(ctx context.Context, c *command) (_ figures, err error) {
+	torch, err := startPython(ctx, "matmul.py", c.Threads)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, torch.stop()) }()
-	pool := kernel.NewPool(threads)
+	pool := kernel.NewPool(c.Threads)
 	defer pool.Close()
 
-	fmt.Printf("Matrix products of SmolLM2-135M: float32, %d rows, %d threads, %s kernels.\n", matmulRows, threads, kernel.Name())
+	fmt.Printf("Matrix products of SmolLM2-135M: float32, %d rows.\n", matmulRows)
 	fmt.Printf("Medians of %d alternating rounds, ± half the interquartile range.\n\n", matmulRounds)
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprintln(table, "shape\tproduct\tours, ms\tPyTorch, ms\tours, GFLOP/s\tPyTorch, GFLOP/s\tspeed\t")
@@ -89,7 +83,7 @@ func matmul(threads int) (figures map[string]float64, err error) {
 	}
 	forward.print(table, "whole model", "forward", modelFlops)
 	backward.print(table, "whole model", "backward", 2*modelFlops)
-	return map[string]float64{
+	return figures{
 		"matmul_forward_vs_pytorch":  forward.ratio(),
 		"matmul_backward_vs_pytorch": backward.ratio(),
 	}, table.Flush()
@@ -101,14 +95,12 @@ func alternate(torch *peer, q matmulQuestion, run func(), result []float32) (c c
 	squares := kernel.SumSquares(result)
 	for range matmulRounds {
 		var answer struct{ Seconds, Squares float64 }
-		time.Sleep(settleTime)
 		if err := torch.ask(q, &answer); err != nil {
 			return c, err
 		}
 		if !(math.Abs(squares/answer.Squares-1) < 1e-4) {
 			return c, fmt.Errorf("%s of %d→%d: our squares sum to %g and PyTorch's to %g", q.Product, q.In, q.Out, squares, answer.Squares)
 		}
-		time.Sleep(settleTime)
 		start, calls := time.Now(), 0
 		for ; time.Since(start) < sampleTime; calls++ {
 			run()

@@ -1,11 +1,10 @@
 """PyTorch's side of the matrix benchmark: answers each question from matmul.go with one timed sample."""
 
 import functools
-import json
-import sys
 import time
 from collections.abc import Callable
 
+import protocol
 import torch
 
 
@@ -30,15 +29,14 @@ def prepare(product: str, rows: int, inputs: int, outputs: int) -> tuple[Callabl
 
 
 def main() -> None:
-    torch.set_num_threads(int(sys.argv[1]))
-    for line in sys.stdin:
-        question = json.loads(line)
+    protocol.arguments()
+    for question in protocol.questions(f"PyTorch {torch.__version__}"):
         run, squares = prepare(question["product"], question["rows"], question["in"], question["out"])
         start, calls = time.perf_counter(), 0
         while time.perf_counter() - start < question["seconds"]:
             run()
             calls += 1
-        print(json.dumps({"seconds": (time.perf_counter() - start) / calls, "squares": squares}), flush=True)
+        protocol.answer(seconds=(time.perf_counter() - start) / calls, squares=squares)
 
 
 if __name__ == "__main__":

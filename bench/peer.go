@@ -1,28 +1,43 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"strconv"
+	"strings"
+	"time"
 )
 
-// A peer is a Python script that answers each line of JSON with another. It stays alive between questions, so that its
-// turns can alternate with ours and both sides meet the same load on the machine.
+// settleTime lets the other side's workers stop spinning.
+const settleTime = 20 * time.Millisecond
+
+// A peer is a process that greets us with its name, then answers each line of JSON with another. It stays alive between
+// questions, so that its turns can alternate with ours and both sides meet the same load on the machine.
 type peer struct {
+	name    string
 	cmd     *exec.Cmd
 	input   io.WriteCloser
 	answers *json.Decoder
 }
 
-func startPeer(script string, args ...string) (*peer, error) {
+// startPython runs a script of this folder, with the thread count as its first argument.
+func startPython(ctx context.Context, script string, threads int, args ...string) (*peer, error) {
 	python := os.Getenv("PYTHON")
 	if python == "" {
 		return nil, errors.New("$PYTHON is not set; start the benchmarks with bench/run")
 	}
-	cmd := exec.Command(python, append([]string{script}, args...)...)
+	cmd := exec.CommandContext(ctx, python, append([]string{"bench/" + script, strconv.Itoa(threads)}, args...)...)
+	cmd.Env = append(os.Environ(), "HF_HUB_OFFLINE=1", "HF_HUB_DISABLE_TELEMETRY=1", "HF_HUB_DISABLE_PROGRESS_BARS=1", "TRANSFORMERS_VERBOSITY=error")
+	return start(script, cmd)
+}
+
+// start returns once the peer has greeted us, so that its loading slows nothing that is timed.
+func start(what string, cmd *exec.Cmd) (*peer, error) {
 	cmd.Stderr = os.Stderr
 	input, err := cmd.StdinPipe()
 	if err != nil {
@@ -32,18 +47,51 @@ func startPeer(script string, args ...string) (*peer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &peer{cmd, input, json.NewDecoder(output)}, cmd.Start()
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	p := &peer{cmd: cmd, input: input, answers: json.NewDecoder(output)}
+	if err := p.answers.Decode(&p.name); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s did not start: %w", what, err), p.stop())
+	}
+	return p, nil
 }
 
 func (p *peer) ask(question, answer any) error {
+	time.Sleep(settleTime)
+	defer time.Sleep(settleTime)
 	err := json.NewEncoder(p.input).Encode(question)
 	if err == nil {
 		err = p.answers.Decode(answer)
 	}
 	if err != nil {
-		return fmt.Errorf("%s did not answer: %w", p.cmd.Args[1], err)
+		return fmt.Errorf("%s did not answer: %w", p.name, err)
 	}
 	return nil
 }
 
 func (p *peer) stop() error { return errors.Join(p.input.Close(), p.cmd.Wait()) }
+
+// peakGiB is the most resident memory that the process has had. The figure from wait would count its parent's too.
+func (p *peer) peakGiB() (float64, error) {
+	text, err := processStatus(p.cmd.Process.Pid, "VmHWM")
+	if err != nil {
+		return 0, err
+	}
+	kib, err := strconv.ParseFloat(strings.TrimSuffix(text, " kB"), 64)
+	return kib / (1 << 20), err
+}
+
+func processStatus(pid int, field string) (string, error) {
+	path := fmt.Sprintf("/proc/%d/status", pid)
+	status, err := os.ReadFile(path)
+	if err != nil {
+		return "", fmt.Errorf("this benchmark needs Linux: %w", err)
+	}
+	for line := range strings.Lines(string(status)) {
+		if value, ok := strings.CutPrefix(line, field+":"); ok {
+			return strings.TrimSpace(value), nil
+		}
+	}
+	return "", fmt.Errorf("%s has no %s", path, field)
+}

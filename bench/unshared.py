@@ -1,0 +1,50 @@
+"""PyTorch's side of unshared.go: a forward and a backward pass of cross-entropy over each batch of sequences."""
+
+import ctypes
+import platform
+import time
+from typing import Any
+
+import protocol
+import torch
+from compiled import compile_layers, forbid_compiling
+from transformers import AutoModelForCausalLM
+
+
+def keep_freed_memory() -> None:
+    """Lets PyTorch reuse its buffers, as we do ours, so neither side pays for page faults."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max, libc = -1, -4, ctypes.CDLL(None)
+        libc.mallopt(trim_threshold, -1)
+        libc.mallopt(mmap_max, 0)
+
+
+def cross_entropy(model: Any, ids: torch.Tensor, batch: int) -> float:
+    total = 0.0
+    for part in ids.split(batch):
+        logits = model(part[:, :-1], use_cache=False).logits
+        loss = torch.nn.functional.cross_entropy(logits.flatten(0, 1), part[:, 1:].flatten()) * len(part) / len(ids)
+        loss.backward()
+        total += loss.item()
+    return total
+
+
+def main() -> None:
+    folder, batch = protocol.arguments()
+    keep_freed_memory()
+    model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32).train()
+    model.get_input_embeddings().padding_idx = None  # we train every token's embedding
+    compile_layers(model)
+    for sequences in protocol.questions(f"PyTorch {torch.__version__}"):
+        ids = torch.tensor(sequences)
+        began = time.perf_counter()
+        loss = cross_entropy(model, ids, int(batch))
+        seconds = time.perf_counter() - began
+        forbid_compiling()  # the first round is not counted
+        norm = sum(p.grad.double().square().sum().item() for p in model.parameters()) ** 0.5
+        model.zero_grad()
+        protocol.answer(seconds=seconds, loss=loss, norm=norm)
+
+
+if __name__ == "__main__":
+    main()
