@@ -24,7 +24,7 @@ func (c *evalCommand) Run(a *app) (err error) {
 	if err != nil {
 		return err
 	}
-	cfg, err := a.evalConfig(cmp.Or(source, defaultRecipe), overrides)
+	cfg, run, err := a.evalConfig(cmp.Or(source, defaultRecipe), overrides)
 	if err != nil {
 		return usageError{err}
 	}
@@ -35,7 +35,15 @@ func (c *evalCommand) Run(a *app) (err error) {
 		return usageError{err}
 	}
 	defer func() { err = errors.Join(err, arena.Close()) }()
+	if run != nil {
+		if err := arena.CheckBase(run); err != nil {
+			return usageError{err}
+		}
+	}
 	result, err := arena.Evaluate(ctx)
+	if ctx.Err() != nil {
+		return errors.New("interrupted")
+	}
 	if err != nil {
 		return err
 	}
@@ -47,28 +55,27 @@ func (c *evalCommand) Run(a *app) (err error) {
 	return err
 }
 
-func (a *app) evalConfig(source string, overrides []string) (*config.Config, error) {
+// evalConfig returns the config to evaluate with, and the run that source names, if it is one.
+func (a *app) evalConfig(source string, overrides []string) (cfg *config.Config, run *rundir.Folder, err error) {
 	extension := filepath.Ext(source)
-	isRun := isDir(source) || strings.ContainsAny(source, `@/\`) && extension != ".yaml" && extension != ".yml"
-	if isRun {
+	if isDir(source) || strings.ContainsAny(source, `@/\`) && extension != ".yaml" && extension != ".yml" {
 		if config.Overrides(overrides, "model") {
-			return nil, fmt.Errorf("%s is a run, with a model of its own; to score another, name a recipe or the run's config.yaml", source)
+			return nil, nil, fmt.Errorf("%s is a run, with a model of its own; to score another, name a recipe or the run's config.yaml", source)
 		}
-		run, policy, err := a.policyOf(source)
-		if err != nil {
-			return nil, err
+		var policy string
+		if run, policy, err = a.policyOf(source); err != nil {
+			return nil, nil, err
 		}
 		source, overrides = run.ConfigPath(), append(overrides, "model="+policy)
 	}
-	cfg, err := a.load(source, overrides)
-	if err != nil {
-		return nil, err
+	if cfg, err = a.load(source, overrides); err != nil {
+		return nil, nil, err
 	}
 	if cfg.Model == "tiny" {
 		a.console.Warn("model=tiny has random weights; to score a trained policy, give its run folder")
 	}
 	// A file is scored whole, unless it is the one that the run was trained on.
-	if cfg.Env.Data != "" && !isDir(cfg.Env.Data) && (!isRun || config.Overrides(overrides, "env.data")) {
+	if cfg.Env.Data != "" && !isDir(cfg.Env.Data) && (run == nil || config.Overrides(overrides, "env.data")) {
 		if !config.Overrides(overrides, "eval.split") {
 			cfg.Eval.Split = "all"
 		}
@@ -76,11 +83,14 @@ func (a *app) evalConfig(source string, overrides []string) (*config.Config, err
 			cfg.Eval.Tasks = 0
 		}
 	}
-	return cfg, nil
+	return cfg, run, nil
 }
 
-// policyOf finds the model folder that RUN or RUN@ITERATION stands for. A checkpoint is such a folder too.
+// policyOf finds the model folder that RUN, RUN/model or RUN@ITERATION stands for. A checkpoint is such a folder too.
 func (a *app) policyOf(ref string) (run *rundir.Folder, dir string, err error) {
+	if run, err := rundir.Open(filepath.Dir(filepath.Clean(ref))); err == nil && run.ModelDir() == filepath.Clean(ref) {
+		return run, ref, nil
+	}
 	run, iteration, err := openRef(ref)
 	switch {
 	case err != nil:
@@ -88,7 +98,7 @@ func (a *app) policyOf(ref string) (run *rundir.Folder, dir string, err error) {
 	case iteration != rundir.None:
 		dir, err = run.Checkpoint(iteration, nil)
 		return run, dir, err
-	case isDir(run.ModelDir()):
+	case run.Exported():
 		return run, run.ModelDir(), nil
 	}
 	if iteration, dir, err = run.Latest(nil, a.console.Warn); err != nil {

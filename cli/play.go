@@ -37,6 +37,10 @@ func (c *playCommand) Run(a *app) (err error) {
 	}
 	defer func() { err = errors.Join(err, episode.Close()) }()
 
+	if c.drawing(a) {
+		a.console.Note("Type an action and press Enter; whatever you type takes a turn. Ctrl-D quits.")
+		defer fmt.Fprintln(a.out)
+	}
 	step := env.Step{Observation: first}
 	input := bufio.NewScanner(a.in)
 	input.Buffer(nil, maxActionBytes)
@@ -60,8 +64,10 @@ func (c *playCommand) Run(a *app) (err error) {
 	}
 }
 
+func (c *playCommand) drawing(a *app) bool { return !c.JSON && isTerminal(a.out) }
+
 func (c *playCommand) show(a *app, s env.Step) error {
-	if c.JSON || !isTerminal(a.out) {
+	if !c.drawing(a) {
 		return jsonLines(a.out).Encode(struct {
 			Observation string   `json:"observation"`
 			Actions     []string `json:"actions"`
@@ -73,9 +79,9 @@ func (c *playCommand) show(a *app, s env.Step) error {
 	next := strings.Join(s.Actions, ", ") + "> "
 	switch {
 	case s.Success:
-		next = "Solved.\n"
+		next = "Solved."
 	case s.Done:
-		next = "Over, and not solved.\n"
+		next = "Over, and not solved."
 	}
 	_, err := fmt.Fprint(a.out, printable(fmt.Sprintf("\n%s\n\nreward %g, score %g\n%s", indent(s.Text), s.Reward, s.Score, next)))
 	return err

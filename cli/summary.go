@@ -8,6 +8,9 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"golang.org/x/text/collate"
+	"golang.org/x/text/language"
+
 	"arlarena/internal/train"
 )
 
@@ -18,8 +21,13 @@ func summary(r *train.Result, took time.Duration) string {
 	fmt.Fprintf(&b, "\n%s\n", scope(r.After))
 	table := rateTable(&b)
 	writeRate(table, fmt.Sprintf("before RL (iteration %d)", r.First), r.Before.Rate)
-	writeRate(table, fmt.Sprintf("after RL (iteration %d)", r.Last), r.After.Rate)
+	if r.Last > r.First {
+		writeRate(table, fmt.Sprintf("after RL (iteration %d)", r.Last), r.After.Rate)
+	}
 	table.Flush()
+	if len(r.RetryFrom) > 0 {
+		fmt.Fprintf(&b, "\nThe guard warned of a collapse; the last healthy checkpoint before it is iteration %d.", r.RetryFrom[0])
+	}
 	if r.Recoveries > 0 {
 		fmt.Fprintf(&b, "\nRecoveries by the guard: %d.", r.Recoveries)
 	}
@@ -33,16 +41,21 @@ func report(e *train.Evaluation) string {
 	fmt.Fprintln(&b, scope(e))
 	table := rateTable(&b)
 	writeRate(table, "all", e.Rate)
-	for _, parts := range []map[string]train.Rate{e.BySplit, e.ByType} {
-		if len(parts) > 1 {
-			for _, name := range slices.Sorted(maps.Keys(parts)) {
-				writeRate(table, name, parts[name])
-			}
-		}
-	}
+	writeParts(table, "split ", e.BySplit)
+	writeParts(table, "type ", e.ByType)
 	table.Flush()
 	fmt.Fprintf(&b, "%.1f turns an episode; %.1f%% of replies well formed, %.1f%% valid\n", e.Length, 100*e.ValidFormat, 100*e.ValidAction)
 	return b.String()
+}
+
+// writeParts sorts the names as people do, with "2 boxes" before "10 boxes".
+func writeParts(table *tabwriter.Writer, prefix string, parts map[string]train.Rate) {
+	if len(parts) < 2 {
+		return
+	}
+	for _, name := range slices.SortedFunc(maps.Keys(parts), collate.New(language.Und, collate.Numeric).CompareString) {
+		writeRate(table, prefix+name, parts[name])
+	}
 }
 
 func scope(e *train.Evaluation) string {

@@ -54,6 +54,9 @@ func (c *trainCommand) Run(a *app) (err error) {
 
 // locate fills in the run's folder and parent, and returns where its config comes from.
 func (c *trainCommand) locate(o *train.Options, source string) (string, error) {
+	if c.Resume && c.Out == "" && isDir(source) {
+		c.Out, source = source, ""
+	}
 	name := cmp.Or(strings.TrimSuffix(filepath.Base(cmp.Or(source, defaultRecipe)), filepath.Ext(source)), "run")
 	fallback := defaultRecipe
 	if c.From != "" {

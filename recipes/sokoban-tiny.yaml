@@ -1,4 +1,4 @@
-about: the quickstart; an 80k-parameter model learns 6x6 Sokoban on a laptop
+about: the quickstart; a model of 93k parameters learns 6x6 Sokoban in minutes
 model: tiny
 method: sampo
 
@@ -9,10 +9,12 @@ env:
   max_turns: 15
 
 rollout:
-  max_tokens: 16
+  max_tokens: 16 # the expert's replies take 13
+  temperature: 1.1 # the clone is very sure of itself, and would explore too little at 1
 
+# Correct solutions, but only of levels that take one or two moves: longer plans are left for RL to find.
 clone:
-  steps: 500
+  steps: 350
   episodes: 2000
   max_turns: 2
   batch: 32
@@ -21,25 +23,29 @@ clone:
   decay: 0.4
 
 train:
-  iterations: 600
-  groups: 16
-  group_size: 8
+  iterations: 560
+  groups: 32
+  group_size: 4
   minibatches: 4
+  passes: 2
   shuffle: true
   lr: 4.0e-4
   warmup: 20
-  decay: 1
+  decay: 0.7
   beta2: 0.99
 
 methods:
+  # Late in the run one group in seven is informative. A batch topped up with the others learns much more slowly.
+  all: {kl_coef: 0.001, max_rounds: 8}
+  # The mean over a short reply moves further than the mean over a long one.
   gspo: {eps_low: 0.03, eps_high: 0.03}
   sampo: {eps_low: 0.03, eps_high: 0.03}
 
 eval:
   tasks: 0
-  every: 100
+  every: 80
 
 checkpoint:
-  every: 50
+  every: 40
 episodes:
-  every: 50
+  every: 40

@@ -19,10 +19,11 @@ from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFa
 ADAMW = {"Beta1": 0.9, "Beta2": 0.99, "Epsilon": 1e-8, "WeightDecay": 0.1, "MaxNorm": 1.0}
 STEPS = 10
 
-# Between them: tied and untied heads, every bias, all three precisions, shards, and widths off the vector size.
+# Between them: tied and untied heads, every bias, all three precisions, shards, widths off the vector size, and a
+# padding token that is in the prompts.
 SMALL: dict[str, tuple[torch.dtype, str, dict[str, Any]]] = {
     "qwen3": (torch.float32, "1GB", {"hidden_size": 24, "head_dim": 16, "tie_word_embeddings": True}),
-    "qwen2": (torch.bfloat16, "1GB", {"hidden_size": 24, "tie_word_embeddings": False}),
+    "qwen2": (torch.bfloat16, "1GB", {"hidden_size": 24, "tie_word_embeddings": False, "pad_token_id": 68}),
     "llama": (
         torch.float16,
         "20KB",

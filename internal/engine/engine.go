@@ -61,7 +61,7 @@ type Info struct {
 	Context   int    // the most tokens that a prompt and its reply may have together
 	Memory    int    // about the most bytes that it takes in this process
 	Summary   string // one line for people
-	Digest    string // identifies the weights that were loaded
+	Digest    string // identifies the weights that were loaded; an adapter's follows its base's, after a +
 	// Numerics names everything but the config that the bits of a gradient depend on.
 	Numerics string
 	// Exact says that sampled log-probabilities equal the learner's bit for bit, so no old-policy pass is needed.

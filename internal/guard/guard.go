@@ -13,6 +13,9 @@ type Guard struct {
 
 	Strikes int `json:"strikes"` // signs seen since the last iteration without any
 	Muted   int `json:"muted"`   // calm iterations still needed before another alarm
+
+	// Wary is set after a recovery. A remedy that only slows a collapse would otherwise pass for a cure.
+	Wary bool `json:"wary"`
 }
 
 // Reading is what the guard looks at in an iteration.

@@ -76,6 +76,17 @@ func TestTroubleIsNamedOnce(t *testing.T) {
 	}
 }
 
+func TestLessDriftIsAllowedAfterARecovery(t *testing.T) {
+	for _, wary := range []bool{false, true} {
+		g, m := Guard{Wary: wary}, map[string]float64{"kl_old": 0.1}
+		g.Observe(m)
+		g.Observe(m)
+		if g.Observe(m).Alarm != wary {
+			t.Errorf("wary %v: the alarm should be the same", wary)
+		}
+	}
+}
+
 func TestGuardSurvivesJSON(t *testing.T) {
 	rng, g := rand.New(rand.NewPCG(2, 0)), Guard{}
 	for range 30 {

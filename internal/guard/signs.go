@@ -32,8 +32,12 @@ func successFalls(g *Guard, now Reading) string {
 	return when(best.Rate-recent.Rate > max(4.5*noise, best.Rate/4), "success fell from %.0f%% to %.0f%%", 100*best.Rate, 100*recent.Rate)
 }
 
-func drift(_ *Guard, now Reading) string {
-	return when(now.KLOld > 0.15, "the updates took the policy %.2f nats a token away from the one that played (kl_old)", now.KLOld)
+func drift(g *Guard, now Reading) string {
+	limit := 0.15
+	if g.Wary {
+		limit = 0.05
+	}
+	return when(now.KLOld > limit, "the updates took the policy %.2f nats a token away from the one that played (kl_old)", now.KLOld)
 }
 
 func negativeLowRatio(g *Guard, now Reading) string {

@@ -173,12 +173,11 @@ func (r *Run) ReplaceConfig(config []byte) error {
 	})
 }
 
-// ModelDir is where the exported policy is, once there is one.
-func (f *Folder) ModelDir() string { return current(f.path(modelDir)) }
-
-// Export has write fill an empty folder, which then becomes the model folder.
-func (r *Run) Export(write func(dir string) error) error {
-	return replaceDir(r.path(modelDir), write)
+// ReplaceManifest replaces run.json, for a run that starts again before it has kept anything.
+func (r *Run) ReplaceManifest(m Manifest) error {
+	m.Format = format
+	r.Manifest = m
+	return replaceFile(r.path(manifestFile), indented(m))
 }
 
 // Vacant returns the error with which [Create] would refuse dir for what it holds, so that a caller can ask before

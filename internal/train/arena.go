@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"strings"
 
 	"arlarena/env"
 	"arlarena/internal/config"
 	"arlarena/internal/engine"
 	"arlarena/internal/hf"
 	"arlarena/internal/rollout"
+	"arlarena/internal/rundir"
 	"arlarena/internal/seed"
 )
 
@@ -64,6 +66,11 @@ const usualPrompt = 512
 
 func openArena(ctx context.Context, cfg *config.Config, report Reporter, training bool) (_ *Arena, err error) {
 	a := &Arena{cfg: cfg, report: report, seed: seed.Seed(cfg.Seed), warned: map[string]bool{}}
+	for _, w := range cfg.Warnings() {
+		if training || strings.HasPrefix(w, "eval.") {
+			report.Warn(w)
+		}
+	}
 	if a.source, err = OpenSource(ctx, cfg); err != nil {
 		return nil, err
 	}
@@ -121,6 +128,26 @@ func (a *Arena) connect() error {
 	return nil
 }
 
+// checkModel makes sure that the model is the one that a run began with.
+func (a *Arena) checkModel(run *rundir.Folder) error {
+	if run.Manifest.Model != a.engine.Info().Digest {
+		return fmt.Errorf("%s began with other weights or another vocabulary than model=%s now has", run.Dir, a.cfg.Model)
+	}
+	return nil
+}
+
+// CheckBase makes sure that an adapter from a run has been put on the base that it was trained on.
+func (a *Arena) CheckBase(run *rundir.Folder) error {
+	base := func(digest string) string {
+		first, _, _ := strings.Cut(digest, "+")
+		return first
+	}
+	if a.cfg.LoRA.Rank > 0 && base(run.Manifest.Model) != base(a.engine.Info().Digest) {
+		return fmt.Errorf("the base model that %s names has changed since the adapter was trained", a.cfg.Model)
+	}
+	return nil
+}
+
 // Close frees the engine.
 func (a *Arena) Close() error { return a.engine.Close() }
 
@@ -151,7 +178,7 @@ func (a *Arena) review(t *rollout.Tally) error {
 		a.warnOnce("failed", "an episode failed and left its group (episodes_failed counts them): %v", t.FirstFailure)
 	}
 	if t.PromptsCut > 0 {
-		a.warnOnce("cut", "%d of %d prompts were too long and lost their middle (prompts_cut counts them); see rollout.max_prompt_tokens and env.history",
+		a.warnOnce("cut", "%d of %d prompts were too long and lost their middle (prompts_cut counts them); see rollout.max_prompt_tokens, env.history and engine.memory_mb",
 			t.PromptsCut, t.Turns)
 	}
 	return nil

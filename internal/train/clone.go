@@ -98,8 +98,8 @@ func (t *Trainer) gatherLessons(ctx context.Context) error {
 		return err
 	}
 	if kept == 0 {
-		return fmt.Errorf("nothing to clone: none of %d episodes from clone.source=%s had a valid turn and passed clone.min_score and clone.max_turns",
-			tally.Episodes, c.Source)
+		return fmt.Errorf("nothing to clone: none of %d episodes from clone.source=%s had a valid turn and passed clone.min_score=%g and clone.max_turns=%d",
+			tally.Episodes, c.Source, c.MinScore, c.MaxTurns)
 	}
 	t.report.Note(fmt.Sprintf("cloning %d turns from %d %s episodes", len(t.lessons), kept, c.Source))
 	return nil

@@ -42,6 +42,16 @@ func (t *Trainer) collect(ctx context.Context, iteration int) (*batch, error) {
 	if err := t.review(&tally); err != nil {
 		return nil, fmt.Errorf("iteration %d: %w", iteration, err)
 	}
+	// Some iterations of a hard task teach nothing by chance; this many in a row is a setting at fault.
+	const barren = 5
+	if t.uninformative++; filter.Informative() > 0 || c.Train.GroupSize == 1 {
+		t.uninformative = 0
+	}
+	if t.uninformative == barren {
+		t.warnOnce("barren", "for %d iterations the episodes of every group have had equal returns, so the reward teaches nothing "+
+			"(success %d of %d; %d of %d replies well formed, %d cut at rollout.max_tokens). Try more cloning, other tasks or a higher rollout.temperature",
+			barren, tally.Successes, tally.Episodes, tally.WellFormed, tally.Turns, tally.RepliesCut)
+	}
 	t.recent.add(tally.Successes, tally.Episodes)
 
 	b := &batch{metrics: tally.Metrics()}

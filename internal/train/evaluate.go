@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"sync/atomic"
@@ -68,9 +69,16 @@ func (a *Arena) chooseHeldOut() error {
 	case want.Split == "" && len(tasks) == 0:
 		a.heldOutFrom, tasks = string(env.Test), a.split(env.Test)
 	}
+	if len(tasks) == 0 && want.Split != "" {
+		splits := map[env.Split]bool{"all": true}
+		for _, t := range a.source.Tasks() {
+			splits[t.Split] = true
+		}
+		return fmt.Errorf("eval.split is %s; these tasks have %v", want.Split, slices.Sorted(maps.Keys(splits)))
+	}
 	if len(tasks) == 0 {
-		return fmt.Errorf("%s: none of its %d tasks is in the %s split; give more tasks, or set eval.split=all to score them all, trained on or not",
-			cmp.Or(a.cfg.Env.Data, a.cfg.Env.Name), len(a.source.Tasks()), cmp.Or(want.Split, "valid or test"))
+		return fmt.Errorf("%s: none of its %d tasks is in the valid or test split; give more tasks, or set eval.split=all to score them all, trained on or not",
+			cmp.Or(a.cfg.Env.Data, a.cfg.Env.Name), len(a.source.Tasks()))
 	}
 	if want.Tasks == 0 || want.Tasks >= len(tasks) {
 		a.heldOut = tasks

@@ -27,7 +27,8 @@ var loader = config.Loader{Envs: []env.Kind{sokoban.Kind}, Engines: []engine.Kin
 // small makes a run of a fraction of a second, whose clone is good enough to win sometimes.
 var small = strings.Fields(`threads=1 env.draws=400 env.max_turns=4 engine.tiny.width=32 engine.tiny.ffn=32 engine.tiny.layers=1
 	clone.steps=80 clone.episodes=60 clone.batch=8 clone.lr=1e-2 clone.warmup=5
-	train.iterations=3 train.groups=6 train.group_size=4 train.minibatches=4 train.lr=3e-3 train.warmup=0 train.decay=0
+	train.iterations=3 train.groups=6 train.group_size=4 train.minibatches=4 train.passes=1 rollout.temperature=1 methods.all.max_rounds=3 methods.all.kl_coef=0.01
+	train.lr=3e-3 train.warmup=0 train.decay=0
 	eval.tasks=8 eval.every=0 checkpoint.every=1 checkpoint.keep=0 episodes.every=0 guard=off`)
 
 // cloned is a finished run that others branch from.

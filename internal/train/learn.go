@@ -41,7 +41,7 @@ func (t *Trainer) learn(ctx context.Context, b *batch) (map[string]float64, erro
 		share = warmup(s.Updates+1, c.Warmup) * decay(iteration, c.Iterations, c.Decay)
 		norm, err := t.step(ctx, share*c.LR, share*cmp.Or(c.CriticLR, 10*c.LR), s.RL.MaxNorm(d, c.GradClip))
 		if err != nil {
-			return nil, fmt.Errorf("iteration %d: %w", iteration, err)
+			return nil, fmt.Errorf("iteration %d: %w. %s", iteration, err, t.howToRetry())
 		}
 		if s.RL.ObserveNorm(d, c.GradClip, norm); finite(norm) {
 			s.Updates++
@@ -97,7 +97,7 @@ func (t *Trainer) step(ctx context.Context, rate, criticRate, maxNorm float64) (
 		return norm, err
 	}
 	if t.state.Skipped++; t.state.Skipped >= maxSkipped {
-		return norm, fmt.Errorf("the gradient was not finite in %d updates in a row; none of them was applied, and the checkpoints are as they were. Try a lower learning rate",
+		return norm, fmt.Errorf("the gradient was not finite in %d updates in a row; none was applied. A lower learning rate may help",
 			maxSkipped)
 	}
 	t.warnOnce("skipped", "a gradient was not finite, and its update was skipped (updates_skipped counts them)")

@@ -40,9 +40,6 @@ func Prepare(ctx context.Context, o Options) (_ *Trainer, err error) {
 	if t.run, err = claim(o); err != nil {
 		return nil, err
 	}
-	for _, w := range o.Config.Warnings() {
-		o.Report.Warn(w)
-	}
 	if t.Arena, err = openArena(ctx, o.Config, o.Report, true); err != nil {
 		return nil, err
 	}
@@ -52,7 +49,7 @@ func Prepare(ctx context.Context, o Options) (_ *Trainer, err error) {
 	model := t.engine.Info()
 	manifest := rundir.Manifest{Build: o.Build, Model: model.Digest, Data: t.source.Info().Digest, Numerics: model.Numerics, Parent: o.From}
 	if t.run != nil {
-		manifest.Parent = t.run.Manifest.Parent
+		manifest.Parent = cmp.Or(o.From, t.run.Manifest.Parent)
 		if err := t.resume(ctx, manifest); err != nil {
 			return nil, err
 		}
@@ -76,17 +73,24 @@ func Prepare(ctx context.Context, o Options) (_ *Trainer, err error) {
 	return t, nil
 }
 
-// claim locks the run to be resumed, or returns nil once it is sure that a new one can be made.
+// claim locks and returns the run to be resumed, even with an error; or nil, once it is sure that one can be made.
 func claim(o Options) (*rundir.Run, error) {
 	if !o.Resume {
 		return nil, rundir.Vacant(o.Dir)
 	}
 	run, err := rundir.Resume(o.Dir)
 	if errors.Is(err, rundir.ErrNoRun) {
+		o.Report.Note("there is no run in " + o.Dir + " yet; starting one")
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
+	}
+	if saved, err := run.Checkpoints(); err != nil || len(saved) == 0 {
+		return run, err // nothing has been kept yet, so anything may change
+	}
+	if o.From != nil && (run.Manifest.Parent == nil || run.Manifest.Parent.Iteration != o.From.Iteration) {
+		return run, fmt.Errorf("%s is not a branch from iteration %d of %s", o.Dir, o.From.Iteration, o.From.Run)
 	}
 	// Keys that leave the weights alone. The files behind the paths are compared by digest instead.
 	free := []string{
@@ -97,10 +101,7 @@ func claim(o Options) (*rundir.Run, error) {
 	if changed != "" {
 		err = fmt.Errorf("%s was started with other settings: %s. To change them, branch with --from %s@ITERATION", o.Dir, changed, o.Dir)
 	}
-	if err != nil {
-		return nil, errors.Join(err, run.Close())
-	}
-	return run, nil
+	return run, err
 }
 
 // changes describes how cfg differs from a run's own config in the keys that matter, or returns "".
@@ -133,29 +134,30 @@ func (t *Trainer) check() error {
 
 // resume goes back to the newest sound checkpoint, or to the very start if there is none.
 func (t *Trainer) resume(ctx context.Context, now rundir.Manifest) error {
-	was := t.run.Manifest
-	if was.Data != now.Data {
-		return fmt.Errorf("%s: the tasks (%s) have changed since the run began", t.run.Dir, cmp.Or(t.cfg.Env.Data, "generated"))
-	}
-	if was.Model != now.Model {
-		return fmt.Errorf("%s: the model (%s) has changed since the run began", t.run.Dir, t.cfg.Model)
-	}
-	if was.Numerics != now.Numerics {
-		t.report.Warn(fmt.Sprintf("the run began with %s and goes on with %s, so it will not match an unbroken one bit for bit", was.Numerics, now.Numerics))
-	}
 	iteration, dir, err := t.run.Latest(&t.state, t.report.Warn)
 	if err != nil {
 		return err
 	}
+	if iteration == rundir.None {
+		return cmp.Or(t.run.Rewind(iteration), t.run.ReplaceManifest(now), t.run.ReplaceConfig(t.cfg.YAML()))
+	}
+	was := t.run.Manifest
+	if was.Data != now.Data {
+		return fmt.Errorf("%s: the tasks (%s) have changed since the run began", t.run.Dir, cmp.Or(t.cfg.Env.Data, "generated"))
+	}
+	if err := t.checkModel(&t.run.Folder); err != nil {
+		return err
+	}
+	if was.Numerics != now.Numerics {
+		t.report.Warn(fmt.Sprintf("the run began with %s and goes on with %s, so it will not match an unbroken one bit for bit", was.Numerics, now.Numerics))
+	}
 	if iteration > t.cfg.Train.Iterations {
 		return fmt.Errorf("%s is at iteration %d, past train.iterations=%d", t.run.Dir, iteration, t.cfg.Train.Iterations)
 	}
-	if iteration != rundir.None {
-		if err := t.engine.Load(ctx, dir); err != nil {
-			return err
-		}
-		t.origin, t.saved = resumed, iteration
+	if err := t.engine.Load(ctx, dir); err != nil {
+		return err
 	}
+	t.origin, t.saved = resumed, iteration
 	if err := t.run.Rewind(iteration); err != nil {
 		return err
 	}
@@ -168,25 +170,37 @@ func (t *Trainer) branch(ctx context.Context, l config.Loader, from *rundir.Pare
 	if err != nil {
 		return err
 	}
-	changed, err := changes(l, parent, t.cfg, func(key string) bool {
-		return key == "model" || key == "lora.rank" || key == "lora.alpha" || strings.HasPrefix(key, "clone.") || strings.HasPrefix(key, "engine.tiny.")
-	})
+	under := func(prefixes ...string) func(string) bool {
+		return func(key string) bool {
+			return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(key, p) })
+		}
+	}
+	changed, err := changes(l, parent, t.cfg, under("lora.rank", "lora.alpha", "clone.", "engine.tiny."))
 	if err != nil {
 		return err
 	}
 	if changed != "" {
 		return fmt.Errorf("a branch keeps the weights of %s, so it cannot change how they were made: %s", from.Run, changed)
 	}
+	if err := t.checkModel(parent); err != nil {
+		return err
+	}
 	if from.Iteration >= t.cfg.Train.Iterations {
 		return fmt.Errorf("nothing is left to train after iteration %d: raise train.iterations from %d", from.Iteration, t.cfg.Train.Iterations)
 	}
-	dir, err := parent.Checkpoint(from.Iteration, &t.state)
+	s := &t.state
+	dir, err := parent.Checkpoint(from.Iteration, s)
 	if err != nil {
 		return err
 	}
-	// A branch runs its config as written, without what the guard did to its parent.
-	t.origin, t.state.Remedies, t.state.Skipped = branched, guard.Remedy{}, 0
-	return t.engine.Load(ctx, dir)
+	// A branch runs its config as written, without what the guard did or said in its parent. It is held to its parent's
+	// record only while it plays the same game.
+	t.origin, s.Remedies, s.Advised, s.Skipped = branched, guard.Remedy{}, nil, 0
+	s.Guard.Strikes, s.Guard.Muted, s.Guard.Wary = 0, 0, false
+	if changed, err = changes(l, parent, t.cfg, under("env.", "rollout.")); changed != "" {
+		s.Guard = guard.Guard{}
+	}
+	return cmp.Or(err, t.engine.Load(ctx, dir))
 }
 
 func (t *Trainer) introduce() {

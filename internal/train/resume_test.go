@@ -65,6 +65,39 @@ func TestResumeAllowsOnlyHarmlessChanges(t *testing.T) {
 	}
 }
 
+func TestExportGoesStaleWhenTheRunGoesOn(t *testing.T) {
+	a := branch(t, "train.iterations=1").succeeds(t)
+	run, err := rundir.Open(a.Dir)
+	if must(t, err); !run.Exported() {
+		t.Error("a finished run has no export")
+	}
+	a.Resume, a.keys = true, ""
+	a.adjust = func(t *Trainer) { t.engine = &poisoned{Engine: t.engine, bad: func(u int) bool { return u >= 4 }} }
+	if a.fails(t, "not finite"); run.Exported() {
+		t.Error("the model of iteration 1 passes for that of a run at iteration 2")
+	}
+}
+
+func TestInterruptedFirstEvaluationKeepsTheClone(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	a := anew(t, "rollout.concurrency=1")
+	a.progress = func(p Progress) {
+		if p.Activity == "evaluating" {
+			cancel()
+		}
+	}
+	if err := a.run(ctx); !errors.Is(err, errInterrupted) {
+		t.Fatalf("got %v", err)
+	}
+	a.Resume = true
+	a.progress = func(p Progress) {
+		if p.Phase == "clone" {
+			t.Error("it cloned again")
+		}
+	}
+	sameAsCloned(t, a.succeeds(t))
+}
+
 func TestResumeNoticesChangedLevels(t *testing.T) {
 	const level = "######\n#@ $.#\n######\n"
 	levels := filepath.Join(t.TempDir(), "levels.txt")

@@ -94,14 +94,17 @@ func TestCloningSources(t *testing.T) {
 	falls(anew(t, "train.iterations=0 clone.source=file clone.data="+chats))
 	falls(anew(t, self))
 
-	anew(t, self+" clone.min_score=11").fails(t, "nothing to clone")
+	// A run that fails before its first checkpoint can be put right in the same folder.
+	again := anew(t, self+" clone.min_score=11").fails(t, "nothing to clone")
+	again.keys, again.Resume = self+" seed=1 clone.steps=2", true
+	again.succeeds(t).succeeds(t)
 	anew(t, "rollout.max_tokens=5").fails(t, "rollout.max_tokens is 5")
 	must(t, os.WriteFile(chats, []byte(row+"{oops\n"), 0o644))
 	if a := anew(t, "clone.source=file clone.data="+chats).fails(t, "chats.jsonl:2"); exists(a.Dir) {
 		t.Error("a refused run left a folder")
 	}
-	if a := anew(t, "clone.steps=0").succeeds(t); len(lines(t, a.Dir, "clone")) != 0 || len(lines(t, a.Dir, "train")) != 3 {
-		t.Error("clone.steps=0 should switch off cloning alone")
+	if a := anew(t, "clone.steps=0 train.iterations=5").succeeds(t); len(lines(t, a.Dir, "clone")) != 0 || !strings.Contains(a.warnings, "the reward teaches nothing") {
+		t.Errorf("clone.steps=0 should train without cloning, and find that it cannot learn; warnings: %q", a.warnings)
 	}
 }
 

@@ -26,6 +26,8 @@ type Trainer struct {
 	saved   int // the iteration of the newest checkpoint
 	began   time.Time
 	recent  recentSuccess
+	// iterations in a row without an informative group
+	uninformative int
 }
 
 // origin says how much of the start is already behind a run.
@@ -50,6 +52,8 @@ type state struct {
 	Healthy int `json:"healthy"`
 	// Untried is a newer one that the next iteration may confirm, or rundir.None.
 	Untried int `json:"untried"`
+	// Advised are the checkpoints that the guard's warnings have said to retry from.
+	Advised []int `json:"advised"`
 
 	First   int         `json:"first"` // the iteration that this run began at: 0 unless it is a branch
 	Before  *Evaluation `json:"before"`
@@ -64,6 +68,7 @@ type Result struct {
 	First, Last   int // their iterations
 	Example       Example
 	Recoveries    int
+	RetryFrom     []int  // for each warning of a collapse, the last healthy checkpoint
 	Model         string // the exported folder
 }
 
@@ -75,7 +80,7 @@ func (t *Trainer) Run(ctx context.Context) (*Result, error) {
 	t.began = time.Now()
 	if err := t.start(ctx); err != nil {
 		if ctx.Err() != nil {
-			err = fmt.Errorf("%w before the first checkpoint", errInterrupted)
+			err = fmt.Errorf("%w before RL began", errInterrupted)
 		}
 		return nil, err
 	}
@@ -100,15 +105,13 @@ func (t *Trainer) Run(ctx context.Context) (*Result, error) {
 	s := t.state
 	return &Result{
 		Before: s.Before, After: s.After, First: s.First, Last: s.Iteration, Example: s.Example,
-		Recoveries: s.Remedies.Attempts, Model: t.run.ModelDir(),
+		Recoveries: s.Remedies.Attempts, RetryFrom: s.Advised, Model: t.run.ModelDir(),
 	}, nil
 }
 
-// start brings a run to its first checkpoint.
+// start brings a run to the beginning of RL.
 func (t *Trainer) start(ctx context.Context) error {
-	if t.origin == resumed {
-		return nil
-	}
+	s := &t.state
 	if t.origin == fresh {
 		if err := t.clone(ctx); err != nil {
 			return err
@@ -117,13 +120,18 @@ func (t *Trainer) start(ctx context.Context) error {
 			return err
 		}
 	}
-	s := &t.state
-	s.First, s.Healthy, s.Untried = s.Iteration, s.Iteration, rundir.None
-	if err := t.assess(ctx); err != nil {
-		return err
+	if t.origin != resumed {
+		s.First, s.Healthy, s.Untried, s.Before = s.Iteration, s.Iteration, rundir.None, nil
 	}
-	s.Before = s.After
-	return t.checkpoint(ctx)
+	if s.Before != nil {
+		return nil
+	}
+	// The clone is saved even if its evaluation is not finished.
+	err := t.assess(ctx)
+	if err == nil {
+		s.Before = s.After
+	}
+	return errors.Join(err, t.checkpoint(context.WithoutCancel(ctx)))
 }
 
 // iterate learns from a batch, and does whatever is due after it.
@@ -207,7 +215,7 @@ func (t *Trainer) checkpoint(ctx context.Context) error {
 		return err
 	}
 	t.saved = s.Iteration
-	return t.run.Prune(t.cfg.Checkpoint.Keep, s.First, s.Healthy, s.Untried)
+	return t.run.Prune(t.cfg.Checkpoint.Keep, append([]int{s.First, s.Healthy, s.Untried}, s.Advised...)...)
 }
 
 func (t *Trainer) export(ctx context.Context) error {

@@ -32,9 +32,10 @@ func (t *Trainer) watch(ctx context.Context, metrics map[string]float64, line ma
 	updates := int(metrics["updates"])
 	trouble := fmt.Sprintf("iteration %d looks like a collapse: %s", s.Iteration, verdict.Describe())
 	line["guard"], line["guard_reason"], line["guard_checkpoint"] = c.Guard, verdict.Describe(), s.Healthy
-	retry := fmt.Sprintf("%s To retry, branch with: --from %s@%d", guard.Advice(dials, updates), t.run.Dir, s.Healthy)
+	retry := guard.Advice(dials, updates) + " " + t.howToRetry()
 	if c.Guard == "warn" {
 		t.report.Warn(trouble + ". " + retry)
+		s.Advised = append(s.Advised, s.Healthy)
 		return nil
 	}
 
@@ -46,14 +47,21 @@ func (t *Trainer) watch(ctx context.Context, metrics map[string]float64, line ma
 		if err := t.export(ctx); err != nil {
 			return err
 		}
-		return fmt.Errorf("%s. The guard stopped the run after %d recoveries; %s is the last healthy checkpoint, iteration %d. %s",
-			trouble, s.Remedies.Attempts, t.run.ModelDir(), s.Healthy, retry)
+		if c.Guard == "recover" {
+			trouble += fmt.Sprintf(". No recovery is left (recover.attempts is %d)", c.Recover.Attempts)
+		}
+		return fmt.Errorf("%s. The guard stopped the run, and exported the last healthy checkpoint, iteration %d, to %s. %s",
+			trouble, s.Healthy, t.run.ModelDir(), retry)
 	}
 	remedy := s.Remedies.Next(dials, updates)
 	line["guard_remedy"] = remedy
 	t.report.Warn(fmt.Sprintf("%s. Going back to checkpoint %d with %s (recovery %d of %d)",
 		trouble, s.Healthy, remedy, s.Remedies.Attempts, c.Recover.Attempts))
 	return nil
+}
+
+func (t *Trainer) howToRetry() string {
+	return fmt.Sprintf("To retry, branch with: --from %s@%d", t.run.Dir, t.state.Healthy)
 }
 
 // rollBack restores the healthy checkpoint's weights, optimiser and what belongs to them. The iteration number goes on
@@ -65,6 +73,7 @@ func (t *Trainer) rollBack(ctx context.Context) error {
 		return err
 	}
 	t.state.Updates, t.state.RL, t.state.Guard = then.Updates, then.RL, then.Guard
+	t.state.Guard.Wary = true
 	return t.engine.Load(ctx, dir)
 }
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"arlarena/internal/rundir"
 )
 
 // wrecking collapses at once: tolerant clipping, many stale updates and a high rate.
@@ -28,6 +30,9 @@ func TestGuardWarnsOnceAndChangesNothing(t *testing.T) {
 	if weightsIn(t, warned.Dir, "model") != weightsIn(t, off.Dir, "model") || len(alarms(t, warned)) != 1 || len(alarms(t, off)) != 0 {
 		t.Error("a warning should add one alarm to the metrics, and nothing else")
 	}
+	muted := branch(t, wrecking+"guard=stop train.iterations=20")
+	muted.From = &rundir.Parent{Run: warned.Dir, Iteration: 8}
+	muted.fails(t, "The guard stopped the run")
 	if sound := branch(t, "guard=warn train.lr=1e-4 train.iterations=8").succeeds(t); sound.warnings != "" {
 		t.Errorf("a sound run was warned: %s", sound.warnings)
 	}
@@ -43,6 +48,14 @@ func TestGuardStopsWithTheLastHealthyWeights(t *testing.T) {
 	}
 	if weightsIn(t, a.Dir, "model") != weightsIn(t, a.Dir, "checkpoints", fmt.Sprintf("%06d", healthy), "engine") {
 		t.Error("the exported model is not the healthy checkpoint")
+	}
+}
+
+func TestAdvisedCheckpointOutlivesPruning(t *testing.T) {
+	a := branch(t, "guard=warn train.lr=1e-4 train.iterations=6 checkpoint.keep=1")
+	a.adjust = func(t *Trainer) { t.state.Advised = []int{2} }
+	if a.succeeds(t); !exists(a.Dir+"/checkpoints/000002") || exists(a.Dir+"/checkpoints/000003") {
+		t.Error("pruning should spare checkpoint 2, and not 3")
 	}
 }
 
@@ -78,5 +91,5 @@ func TestGuardRecoversInStagesAndRepeatably(t *testing.T) {
 		t.Error("a recovering run does not repeat across interruptions")
 	}
 
-	branch(t, keys+" recover.attempts=1").fails(t, "after 1 recoveries")
+	branch(t, keys+" recover.attempts=1").fails(t, "No recovery is left")
 }

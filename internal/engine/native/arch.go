@@ -26,6 +26,7 @@ type arch struct {
 	AttnBias   bool    `json:"attention_bias"`
 	MLPBias    bool    `json:"mlp_bias"`
 	Activation string  `json:"hidden_act"`
+	Padding    int32   `json:"pad_token_id"` // -1 for none
 
 	// transformers 4 writes the first two; version 5 folds them into the third.
 	Theta       float64     `json:"rope_theta"`
@@ -65,7 +66,7 @@ func readArch(dir string) (*arch, error) {
 
 // parseArch fills in what the file leaves out as transformers does.
 func parseArch(data []byte) (*arch, error) {
-	a := &arch{NormEps: 1e-6, Activation: "silu", Theta: 10000, Context: 32768}
+	a := &arch{NormEps: 1e-6, Activation: "silu", Theta: 10000, Context: 32768, Padding: -1}
 	if err := json.Unmarshal(data, &a.raw); err != nil {
 		return nil, err
 	}

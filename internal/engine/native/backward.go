@@ -51,8 +51,9 @@ func (m *model) backward(g *params, k keep) {
 		m.attendBackward(l)
 		m.projectBackward(&g.layers[l], l)
 	}
-	if g.embed.Data != nil {
-		for r, token := range m.pass.tokens {
+	for r, token := range m.pass.tokens {
+		// As in transformers, looking up the padding token has no gradient, even where it is a real token too.
+		if g.embed.Data != nil && token != m.Padding {
 			g.embed.AddRow(int(token), m.dStream.row(r))
 		}
 	}

@@ -63,15 +63,15 @@ func (c costs) plan(a *arch, microBatch, limit int, s engine.Settings) (budget, 
 	least, spare := min(s.LeastContext, a.Context), limit-c.weights-c.fixed
 	if need := max(least, min(microBatch, leastMicroBatch)) * (c.pass + c.cache); spare < need {
 		advice := "a smaller model, or shorter prompts and replies"
-		if s.Training && s.LoRA.Rank == 0 {
+		if s.Training && s.LoRA.Rank == 0 && spare+c.weights*3/4 >= need {
 			advice = "lora.rank=16, which trains without four more copies of the weights; or " + advice
 		}
 		return budget{}, fmt.Errorf("%s needs at least %s of memory (%s for its weights and what trains them), and the budget is %s. Raise engine.memory_mb if there is more, or try %s",
-			s.Model, gibibytes(limit-spare+need), gibibytes(c.weights), gibibytes(limit), advice)
+			s.Model, mebibytes(limit-spare+need), mebibytes(c.weights), mebibytes(limit), advice)
 	}
 	b := budget{microBatch: microBatch}
 	// The longest sequence must fit a pass and the cache. Past the least that was asked for, it gets a third of the room.
-	longest := max(least, min(microBatch, leastMicroBatch), spare/3/(c.pass+c.cache))
+	longest := max(least, min(microBatch, leastMicroBatch), spare/3/(c.pass+c.cache)/1024*1024)
 	b.context, longest = min(longest, a.Context), min(longest, max(a.Context, microBatch))
 	spare -= longest * (c.pass + c.cache)
 	extraCache := min(spare/3, mostCacheBytes) / c.cache
@@ -87,4 +87,4 @@ func (c costs) plan(a *arch, microBatch, limit int, s engine.Settings) (budget, 
 	return b, nil
 }
 
-func gibibytes(n int) string { return fmt.Sprintf("%.1f GiB", float64(n)/(1<<30)) }
+func mebibytes(n int) string { return fmt.Sprintf("%d MiB", ceilDiv(n, 1<<20)) }

@@ -43,7 +43,7 @@ func TestPlanFitsItsBudgetOrIsRefused(t *testing.T) {
 
 func TestRefusalGivesTheFigureAndWhatToChange(t *testing.T) {
 	_, err := planFor(6<<10, 0, 1024)
-	for _, want := range []string{"11.1 GiB for its weights", "the budget is 6.0 GiB", "lora.rank"} {
+	for _, want := range []string{"11369 MiB for its weights", "the budget is 6144 MiB", "lora.rank"} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

@@ -118,6 +118,9 @@ func (o *Options) Open(ctx context.Context, s engine.Settings) (engine.Engine, e
 		Summary:  fmt.Sprintf("%s, %s, %s kernels, threads: %d", a.Type, size, kernel.Name(), e.model.pool.Threads()),
 		Numerics: fmt.Sprintf("%s kernels, micro-batches of %d", kernel.Name(), e.microBatch),
 	}
+	if e.context < a.Context {
+		e.info.Numerics += fmt.Sprintf(", memory for a context of %d", e.context)
+	}
 	return e, nil
 }
 

@@ -59,7 +59,7 @@ func (t Tiny) make(words []string, seed uint64) (*origin, error) {
 		return nil, err
 	}
 	return &origin{
-		arch: a, tokenizer: tokenizer, digest: fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(config, "%q %d", words, seed))),
+		arch: a, tokenizer: tokenizer, digest: fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(config, "%q", words))),
 		fill: func(p *params) error { randomise(p, seed); return nil }, close: func() {},
 	}, nil
 }
