@@ -105,12 +105,11 @@ func TestRemediesComeInOrderAndSkipWhatIsSet(t *testing.T) {
 	var r Remedy
 	r.Next(d, 64)
 	d.SeqMask = "all"
-	r.Next(d, 64)
-	r.Next(d, r.Updates)
-	if want := (Remedy{Attempts: 3, Mask: true, Updates: 4}); r != want {
+	r.Next(d, 128)
+	if want := (Remedy{Attempts: 2, Mask: true, Updates: 8}); r != want {
 		t.Errorf("got %+v, want %+v", r, want)
 	}
-	if text := r.Next(d, r.Updates); r.Halvings != 1 || !strings.Contains(text, "learning rate") {
+	if text := r.Next(d, r.Updates); r.RateCuts != 1 || !strings.Contains(text, "learning rate") {
 		t.Errorf("the last resort was %q", text)
 	}
 	if advice := Advice(d, 64); strings.Contains(advice, "dials.seq_mask") {

@@ -9,9 +9,9 @@ import (
 // Remedy is what the recoveries so far have changed. The zero value changes nothing.
 type Remedy struct {
 	Attempts int  `json:"attempts"`
-	Mask     bool `json:"mask"`     // sequence masking is on
-	Updates  int  `json:"updates"`  // if not 0, each rollout gets one pass of this many updates
-	Halvings int  `json:"halvings"` // of the learning rate
+	Mask     bool `json:"mask"`      // sequence masking is on
+	Updates  int  `json:"updates"`   // if not 0, each rollout gets one pass of this many updates
+	RateCuts int  `json:"rate_cuts"` // each leaves a quarter of the learning rate
 }
 
 // fewUpdates is a number of updates per rollout that is not worth cutting further.
@@ -25,12 +25,12 @@ func (r *Remedy) Next(d rl.Dials, updates int) string {
 	case d.SeqMask == "off" && updates > 1:
 		r.Mask = true
 		return "sequence masking on"
-	case updates > fewUpdates:
-		r.Updates = max(updates/8, fewUpdates)
+	case r.Updates == 0 && updates > fewUpdates:
+		r.Updates = max(updates/16, fewUpdates)
 		return fmt.Sprintf("%d updates per rollout instead of %d", r.Updates, updates)
 	}
-	r.Halvings++
-	return "the learning rate halved"
+	r.RateCuts++
+	return "a quarter of the learning rate"
 }
 
 // Advice names the dials that the ARLArena paper found to help, leaving out those already set.

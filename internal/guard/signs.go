@@ -35,7 +35,7 @@ func successFalls(g *Guard, now Reading) string {
 func drift(g *Guard, now Reading) string {
 	limit := 0.15
 	if g.Wary {
-		limit = 0.05
+		limit = 0.02
 	}
 	return when(now.KLOld > limit, "the updates took the policy %.2f nats a token away from the one that played (kl_old)", now.KLOld)
 }

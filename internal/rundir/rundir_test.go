@@ -144,7 +144,7 @@ func TestExportIsWholeOrAbsent(t *testing.T) {
 	put(t, filepath.Join(r.ModelDir(), "stale"), "")
 	check(t, r.Export(weights("two")))
 	wantError(t, r.Export(failing), "disk full")
-	if names, _ := list(r.ModelDir()); len(names) != 1 || get(t, filepath.Join(r.ModelDir(), "weights")) != "two" {
+	if names, _ := list(r.ModelDir()); !slices.Equal(names, []string{exportedAfter, "weights"}) || get(t, filepath.Join(r.ModelDir(), "weights")) != "two" {
 		t.Errorf("the model folder holds %v", names)
 	}
 }

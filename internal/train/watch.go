@@ -86,8 +86,8 @@ func remedied(c *config.Config, r guard.Remedy) (config.Train, rl.Dials) {
 	if r.Updates > 0 {
 		train.Passes, train.Minibatches = 1, r.Updates
 	}
-	for range r.Halvings {
-		train.LR, train.CriticLR = train.LR/2, train.CriticLR/2
+	for range r.RateCuts {
+		train.LR, train.CriticLR = train.LR/4, train.CriticLR/4
 	}
 	return train, dials
 }

@@ -66,7 +66,7 @@ func TestGuardRecoversInStagesAndRepeatably(t *testing.T) {
 	for _, alarm := range alarms(t, a) {
 		remedies = append(remedies, alarm["guard_remedy"])
 	}
-	want := []any{"sequence masking on", "4 updates per rollout instead of 32", "the learning rate halved"}
+	want := []any{"sequence masking on", "4 updates per rollout instead of 32", "a quarter of the learning rate"}
 	if len(remedies) < 3 || !reflect.DeepEqual(remedies[:3], want) {
 		t.Fatalf("remedies: %q", remedies)
 	}
