@@ -5,7 +5,7 @@ var defaults = Dials{
 	Advantage: grpo, StatsOver: overAuto, Norm: normMeanStd, InvalidPenalty: 0.1,
 	Gamma: 0.95, Omega: 1,
 	K: 1, KNext: 1, Zeta: 0.05,
-	GAEGamma: 1, GAELambda: 1, ValueClip: 0.5, ValueCoef: 0.1,
+	GAEGamma: 1, GAELambda: 1, ValueClip: 0.5, ValueCoef: 0.01,
 	Surrogate: ppo, EpsLow: 0.2, EpsHigh: 0.2, DualClip: 3, TauPos: 1, TauNeg: 1.05,
 	SeqMask: maskOff, MaskDelta: 0.003, Aggregation: tokenMean,
 	KLEstimator: klK3, KLCoef: 0.01, EntropyCoef: 0.001,
