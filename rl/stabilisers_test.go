@@ -95,7 +95,7 @@ func TestAdaptiveClip(t *testing.T) {
 }
 
 func TestBlendedBaseline(t *testing.T) {
-	d, s := dials(t, `"advantage":"blended","norm":"mean","blend_beta":0.25`), State{}
+	d, s := dials(t, `"value_coef":0.1,"advantage":"blended","norm":"mean","blend_beta":0.25`), State{}
 	g := outcomes(0, 8)
 	g[0][0].Tokens, g[0][0].Values = 2, []float64{4, 99}
 	wantNear(t, "first batch", advantagesOf(t, d, []Group{g}, &s), -4, 5)
