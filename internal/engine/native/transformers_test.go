@@ -83,7 +83,8 @@ func compareWithTransformers(t *testing.T, dir string) {
 	}{
 		{"log-probability", logprob, 1e-4}, {"entropy", entropy, 1e-4}, {"gradient, relative", gradient, 1e-3},
 		{"loss over ten steps, relative", loss, 1e-4}, {"gradient norm over ten steps, relative", norm, 1e-3},
-		{"weight change after ten steps, relative", worstTensor(e.policy, trained), 1e-2},
+		// AdamW scales the smallest gradients up to a full step, and their rounding with them.
+		{"weight change after ten steps, relative", worstTensor(e.policy, trained), 2e-2},
 	} {
 		t.Logf("%s: worst error %.1e", c.what, c.got)
 		if !(c.got <= c.limit) {
