@@ -1,0 +1,52 @@
+package train
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"arlarena/internal/config"
+	"arlarena/internal/guard"
+	"arlarena/internal/rundir"
+)
+
+// branch takes over another run's weights, optimiser, reference and loop state.
+func (t *Trainer) branch(ctx context.Context, l config.Loader, from *rundir.Parent) error {
+	parent, err := rundir.Open(from.Run)
+	if err != nil {
+		return err
+	}
+	under := func(prefixes ...string) func(string) bool {
+		return func(key string) bool {
+			return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(key, p) })
+		}
+	}
+	changed, err := changes(l, parent, t.cfg, under("lora.rank", "lora.alpha", "clone.", "engine.tiny."))
+	if err != nil {
+		return err
+	}
+	if changed != "" {
+		return fmt.Errorf("a branch keeps the weights of %s, so it cannot change how they were made: %s", from.Run, changed)
+	}
+	if err := t.checkModel(parent); err != nil {
+		return err
+	}
+	if from.Iteration >= t.cfg.Train.Iterations {
+		return fmt.Errorf("nothing is left to train after iteration %d: raise train.iterations from %d", from.Iteration, t.cfg.Train.Iterations)
+	}
+	s := &t.state
+	dir, err := parent.Checkpoint(from.Iteration, s)
+	if err != nil {
+		return err
+	}
+	// A branch runs its config as written, without what the guard did or said in its parent. It is held to its parent's
+	// record only while it plays the same game.
+	t.origin, s.Remedies, s.Advised, s.Skipped = branched, guard.Remedy{}, nil, 0
+	s.Guard.Strikes, s.Guard.Muted, s.Guard.Wary = 0, 0, false
+	if changed, err = changes(l, parent, t.cfg, under("env.", "rollout.")); changed != "" {
+		s.Guard = guard.Guard{}
+	}
+	return cmp.Or(err, t.engine.Load(ctx, dir))
+}
