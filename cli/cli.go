@@ -18,9 +18,6 @@ import (
 
 	"arlarena/env"
 	"arlarena/internal/config"
-	"arlarena/internal/engine"
-	"arlarena/internal/engine/native"
-	"arlarena/internal/task/sokoban"
 	"arlarena/recipes"
 )
 
@@ -28,7 +25,7 @@ import (
 // input, with 1 after a failed run.
 func Main(tasks ...env.Kind) {
 	a := &app{
-		loader: config.Loader{Envs: slices.Concat([]env.Kind{sokoban.Kind}, tasks), Engines: []engine.Kind{native.Kind}, Recipes: recipes.FS},
+		loader: config.Loader{Envs: slices.Concat(builtInTasks, tasks), Engines: engines, Recipes: recipes.FS},
 		in:     os.Stdin, out: os.Stdout, console: newConsole(os.Stderr),
 	}
 	err := a.run(os.Args[1:])
@@ -41,16 +38,6 @@ func Main(tasks ...env.Kind) {
 		os.Exit(2)
 	}
 	os.Exit(1)
-}
-
-type commands struct {
-	Train   trainCommand   `cmd:"" help:"Clone, reinforce, evaluate and export a policy."`
-	Eval    evalCommand    `cmd:"" help:"Score a run, a checkpoint or a model."`
-	Config  configCommand  `cmd:"" help:"Check a config and print it with every key resolved."`
-	Tasks   tasksCommand   `cmd:"" help:"List a task family's ids and splits."`
-	Play    playCommand    `cmd:"" help:"Play a task yourself, or from a script."`
-	List    listCommand    `cmd:"" help:"List the recipes, methods, tasks, engines or keys."`
-	Version versionCommand `cmd:"" help:"Print the version."`
 }
 
 // app is what the commands share.

@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -34,11 +35,12 @@ type tasksCommand struct {
 	JSON bool `help:"Print a JSON object a line."`
 }
 
-func (c *tasksCommand) Run(a *app) error {
+func (c *tasksCommand) Run(a *app) (err error) {
 	_, source, err := c.open(a)
 	if err != nil {
 		return err
 	}
+	defer func() { err = errors.Join(err, train.CloseSource(source)) }()
 	out := bufio.NewWriter(a.out)
 	encoder := jsonLines(out)
 	for _, task := range source.Tasks() {

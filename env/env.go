@@ -5,7 +5,10 @@
 // plays the action found there with [Episode.Step].
 package env
 
-import "context"
+import (
+	"context"
+	"errors"
+)
 
 // Kind is a family of tasks, chosen by the env.name key.
 type Kind struct {
@@ -14,6 +17,8 @@ type Kind struct {
 	// Defaults returns a pointer to a fresh struct. The env.* keys that are not [Settings] are decoded into it by its
 	// yaml tags; a doc tag describes a key.
 	Defaults func() Options
+	// MaxTurns and History are the task's own defaults for env.max_turns and env.history, if MaxTurns is not 0.
+	MaxTurns, History int
 }
 
 // Options are the settings that only one kind of task has.
@@ -48,7 +53,11 @@ type Task struct {
 	Type  string // optional; evaluation is broken down by it
 }
 
-// Source is a fixed list of tasks. It is safe for concurrent use.
+// ErrDown is wrapped by the error of a task whose tooling keeps failing. Unlike any other error of an episode, it ends
+// the run, with a checkpoint.
+var ErrDown = errors.New("the task's tooling is down")
+
+// Source is a fixed list of tasks. It is safe for concurrent use. If it is an [io.Closer], it is closed after use.
 type Source interface {
 	Info() Info
 	// Tasks lists every task, in file order. The caller does not change the slice.
@@ -68,6 +77,11 @@ type Info struct {
 	Appending bool
 	// Stop lists texts that end a reply, besides the model's own end token. The text stays in the reply.
 	Stop []string
+	// Ends, if set, is asked whether a reply that has reached one of the Stop texts is finished. If not, the model goes
+	// on writing. It can tell a closing code fence from an opening one.
+	Ends func(reply string) bool
+	// Images says that every prompt has one [ImageMark], where the model is shown the observation's image.
+	Images bool
 	// Words become single tokens in the vocabulary of the tiny model.
 	Words []string
 }
@@ -89,6 +103,9 @@ type Expert interface {
 	// Demonstrate returns the whole reply that a good player would give now, or false if it knows no way to win.
 	Demonstrate() (reply string, ok bool)
 }
+
+// ImageMark stands for the image in a prompt; see [Info].
+const ImageMark = "<image>"
 
 // Message is one message of a chat.
 type Message struct {

@@ -10,12 +10,14 @@ import (
 // order lists the packages from the top layer down; each may import only those after it. A name covers the packages
 // beneath it too, and one that ends in /* stands for a family whose members may not import one another.
 var order = []string{
-	"bench", "conformance", "cmd", "cli",
+	"bench", "conformance", "examples", "cmd", "cli",
+	"internal/web", "internal/report", "internal/study", "internal/stats",
 	"internal/train", "internal/guard",
-	"internal/rollout", "internal/rundir", "internal/config", "recipes",
-	"internal/task/*", "internal/engine/native",
+	"internal/serve", "internal/agent", "internal/rollout", "internal/rundir", "internal/config", "recipes",
+	"internal/task/*", "internal/engine/native", "internal/engine/tinker", "internal/engine/openai",
 	"env/envtest", "env", "internal/engine/enginetest", "internal/engine", "rl",
-	"internal/hf", "internal/kernel", "internal/dataset", "internal/seed",
+	"internal/fetch", "internal/hf", "internal/kernel", "internal/bm25", "internal/sandbox", "internal/grader", "internal/prompt",
+	"internal/dataset", "internal/remote", "internal/seed",
 }
 
 func place(pkg string) int {

@@ -30,6 +30,7 @@ func (c *Config) checkRanges() error {
 
 		within("rollout.max_tokens", r.MaxTokens, 1, mostTokens),
 		within("rollout.max_prompt_tokens", r.MaxPromptTokens, 0, mostTokens),
+		within("rollout.max_observation_tokens", r.MaxObservationTokens, 0, mostTokens),
 		refuse(r.Temperature <= 0, fmt.Sprintf("rollout.temperature is %v; it must be above 0, since training "+
 			"learns from episodes that differ (eval.temperature=0 is greedy evaluation)", r.Temperature)),
 		within("rollout.temperature", r.Temperature, 0.001, 100),

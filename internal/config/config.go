@@ -52,13 +52,14 @@ type Env struct {
 
 // Rollout sets how the policy plays during training.
 type Rollout struct {
-	MaxTokens       int     `yaml:"max_tokens" doc:"The longest reply."`
-	MaxPromptTokens int     `yaml:"max_prompt_tokens" doc:"The longest prompt; 0 is whatever the model's context leaves beside a reply."`
-	Temperature     float64 `yaml:"temperature" doc:"For sampling and for every log-probability in training."`
-	Thinking        string  `yaml:"thinking" doc:"The chat template's enable_thinking: default, on or off."`
-	Concurrency     int     `yaml:"concurrency" doc:"Episodes played at once. Results do not depend on it."`
-	StartTurns      int     `yaml:"start_turns" doc:"The turn limit at iteration 1, growing to env.max_turns; 0 is no schedule."`
-	GrowIterations  int     `yaml:"grow_iterations" doc:"The iteration at which the turn limit reaches env.max_turns."`
+	MaxTokens            int     `yaml:"max_tokens" doc:"The longest reply."`
+	MaxPromptTokens      int     `yaml:"max_prompt_tokens" doc:"The longest prompt; 0 is whatever the model's context leaves beside a reply."`
+	MaxObservationTokens int     `yaml:"max_observation_tokens" doc:"In a task with one growing context, the most tokens kept of each observation; 0 is all."`
+	Temperature          float64 `yaml:"temperature" doc:"For sampling and for every log-probability in training."`
+	Thinking             string  `yaml:"thinking" doc:"The chat template's enable_thinking: default, on or off."`
+	Concurrency          int     `yaml:"concurrency" doc:"Episodes played at once. Results do not depend on it."`
+	StartTurns           int     `yaml:"start_turns" doc:"The turn limit at iteration 1, growing to env.max_turns; 0 is no schedule."`
+	GrowIterations       int     `yaml:"grow_iterations" doc:"The iteration at which the turn limit reaches env.max_turns."`
 }
 
 // Clone sets behaviour cloning, the supervised start before RL.
@@ -68,6 +69,7 @@ type Clone struct {
 	Data     string  `yaml:"data" path:"true" doc:"A chat file: messages as JSONL, JSON or Parquet."`
 	Episodes int     `yaml:"episodes" doc:"Demonstrations to collect from the expert, or rollouts to play under source self."`
 	MaxTurns int     `yaml:"max_turns" doc:"Keep only episodes that are won within this many turns; 0 is off."`
+	Types    string  `yaml:"types" doc:"Clone only on tasks of these types, separated by commas; empty is all."`
 	MinScore float64 `yaml:"min_score" doc:"Under source self, keep only episodes that score above this."`
 	Batch    int     `yaml:"batch" doc:"Turns in a step."`
 	LR       float64 `yaml:"lr" doc:"The learning rate of cloning."`
@@ -77,27 +79,28 @@ type Clone struct {
 
 // Train sets the RL phase, and the optimiser of both phases.
 type Train struct {
-	Iterations  int     `yaml:"iterations" doc:"Rounds of rollout and update."`
-	Groups      int     `yaml:"groups" doc:"Tasks in an iteration's batch."`
-	GroupSize   int     `yaml:"group_size" doc:"Episodes played on each task."`
-	Minibatch   int     `yaml:"minibatch" doc:"Turns in an update. Setting it clears train.minibatches."`
-	Minibatches int     `yaml:"minibatches" doc:"Cut the batch into this many equal updates instead. Setting it clears train.minibatch."`
-	Passes      int     `yaml:"passes" doc:"Passes over a batch."`
-	Shuffle     bool    `yaml:"shuffle" doc:"Shuffle the turns before each pass, keeping equal prompts together."`
-	LR          float64 `yaml:"lr" doc:"The learning rate."`
-	CriticLR    float64 `yaml:"critic_lr" doc:"The learning rate of the value head; 0 is ten times train.lr."`
-	Warmup      int     `yaml:"warmup" doc:"Updates over which the rate rises from zero."`
-	Decay       float64 `yaml:"decay" doc:"The last share of the iterations, over which the rate falls linearly to zero."`
-	Beta1       float64 `yaml:"beta1" doc:"AdamW's first-moment decay."`
-	Beta2       float64 `yaml:"beta2" doc:"AdamW's second-moment decay."`
-	Epsilon     float64 `yaml:"epsilon" doc:"AdamW's epsilon."`
-	WeightDecay float64 `yaml:"weight_decay" doc:"AdamW's weight decay."`
-	GradClip    float64 `yaml:"grad_clip" doc:"The gradient is scaled down to this norm; 0 is off."`
+	Iterations     int     `yaml:"iterations" doc:"Rounds of rollout and update."`
+	Groups         int     `yaml:"groups" doc:"Tasks in an iteration's batch."`
+	GroupSize      int     `yaml:"group_size" doc:"Episodes played on each task."`
+	Minibatch      int     `yaml:"minibatch" doc:"Turns in an update. Setting it clears train.minibatches."`
+	Minibatches    int     `yaml:"minibatches" doc:"Cut the batch into this many equal updates instead. Setting it clears train.minibatch."`
+	Passes         int     `yaml:"passes" doc:"Passes over a batch."`
+	Shuffle        bool    `yaml:"shuffle" doc:"Shuffle the turns before each pass, keeping equal prompts together."`
+	ShuffleRewards bool    `yaml:"shuffle_rewards" doc:"A control: deal each round's rewards out to its episodes at random, so that they teach nothing."`
+	LR             float64 `yaml:"lr" doc:"The learning rate."`
+	CriticLR       float64 `yaml:"critic_lr" doc:"The learning rate of the value head; 0 is ten times train.lr."`
+	Warmup         int     `yaml:"warmup" doc:"Updates over which the rate rises from zero."`
+	Decay          float64 `yaml:"decay" doc:"The last share of the iterations, over which the rate falls linearly to zero."`
+	Beta1          float64 `yaml:"beta1" doc:"AdamW's first-moment decay."`
+	Beta2          float64 `yaml:"beta2" doc:"AdamW's second-moment decay."`
+	Epsilon        float64 `yaml:"epsilon" doc:"AdamW's epsilon."`
+	WeightDecay    float64 `yaml:"weight_decay" doc:"AdamW's weight decay."`
+	GradClip       float64 `yaml:"grad_clip" doc:"The gradient is scaled down to this norm; 0 is off."`
 }
 
 // Eval sets evaluation, a sweep over a fixed list of held-out tasks.
 type Eval struct {
-	Split       string  `yaml:"split" doc:"The split to score, or all. Empty is valid (test if there is none), and for the eval command given one data file, all."`
+	Split       string  `yaml:"split" doc:"The split to score, or all. Empty is the first split whose name starts with valid (test if there is none), and for the eval command given one data file, all."`
 	Tasks       int     `yaml:"tasks" doc:"How many tasks of the split; 0 is all."`
 	Samples     int     `yaml:"samples" doc:"Episodes on each task."`
 	Every       int     `yaml:"every" doc:"Iterations between evaluations; 0 is only before and after RL."`

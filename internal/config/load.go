@@ -69,7 +69,12 @@ type kind struct {
 func (l Loader) kinds() (kinds []kind) {
 	for _, k := range l.Envs {
 		o := k.Defaults()
-		kinds = append(kinds, kind{"env", k.Name, k.About, fieldsOf("env.", o), func(c *Config) { c.Env.Options = o }})
+		kinds = append(kinds, kind{"env", k.Name, k.About, fieldsOf("env.", o), func(c *Config) {
+			c.Env.Options = o
+			if k.MaxTurns > 0 {
+				c.Env.MaxTurns, c.Env.History = k.MaxTurns, k.History
+			}
+		}})
 	}
 	for _, k := range l.Engines {
 		o := k.Defaults()

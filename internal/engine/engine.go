@@ -68,6 +68,8 @@ type Info struct {
 	Exact bool
 	// Critic says that the learner has a value head.
 	Critic bool
+	// Images says that requests and sequences may hold images.
+	Images bool
 	// Warnings are shown before any work starts.
 	Warnings []string
 }
@@ -82,6 +84,7 @@ type Sampler interface {
 // Request asks for one reply.
 type Request struct {
 	Prompt      []int32
+	Image       *Image // optional
 	MaxTokens   int
 	Temperature float64 // 0 is greedy
 	TopK        int     // 0 is off
@@ -89,6 +92,12 @@ type Request struct {
 	Seed        uint64
 	StopTokens  []int32
 	StopTexts   []string
+}
+
+// Image is a picture inside a prompt. The engine puts it in place of the one placeholder token at Prompt[At].
+type Image struct {
+	At  int
+	PNG []byte
 }
 
 // Completion is a reply, with the token or text that stopped it.
@@ -132,6 +141,7 @@ type Learner interface {
 // Sequence is a prompt and the tokens that are scored after it. Neither is empty.
 type Sequence struct {
 	Prompt []int32
+	Image  *Image // optional
 	Reply  []int32
 }
 

@@ -82,9 +82,14 @@ func (c *Chat) render(messages []env.Message) (*Prompt, error) {
 	return fit(text, c.tokenizer.Encode(text), c.maxPrompt), nil
 }
 
-// extend returns the next prompt of an appending task.
-func (c *Chat) extend(last *Turn, observation string) *Prompt {
-	tokens := slices.Concat(last.Prompt.Tokens, last.Tokens, c.tokenizer.Encode(observation))
+// extend returns the next prompt of an appending task, with at most limit tokens of the observation unless that is 0.
+func (c *Chat) extend(last *Turn, observation string, limit int) *Prompt {
+	seen := c.tokenizer.Encode(observation)
+	if limit > 0 && len(seen) > limit {
+		seen = seen[:limit]
+		observation = c.tokenizer.Decode(seen, false)
+	}
+	tokens := slices.Concat(last.Prompt.Tokens, last.Tokens, seen)
 	p := fit(last.Prompt.Text+c.tokenizer.Decode(last.Tokens, false)+observation, tokens, c.maxPrompt)
 	p.Cut = p.Cut || last.Prompt.Cut
 	return p

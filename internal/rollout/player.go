@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -21,6 +22,8 @@ type Player struct {
 	Sampler     engine.Sampler
 	MaxTokens   int
 	Concurrency int
+	// MaxObservationTokens cuts the observations of an appending task; 0 is off.
+	MaxObservationTokens int
 }
 
 // agent writes the reply of one turn. It gives up by returning no tokens.
@@ -29,17 +32,43 @@ type agent func(ctx context.Context, e env.Episode, p *Prompt, s seed.Seed) (eng
 // taskFailure costs one episode. Any other error ends the round.
 type taskFailure struct{ error }
 
+func (f taskFailure) Unwrap() error { return f.error }
+
 // Produce implements [Producer].
 func (p *Player) Produce(ctx context.Context, r Round) ([]Group, error) {
+	info := p.Source.Info()
 	request := engine.Request{
 		MaxTokens: p.MaxTokens, Temperature: r.Temperature, TopK: r.TopK, TopP: r.TopP,
-		StopTokens: p.Chat.tokenizer.EndTokens(), StopTexts: p.Source.Info().Stop,
+		StopTokens: p.Chat.tokenizer.EndTokens(), StopTexts: info.Stop,
 	}
 	return p.playRound(ctx, r, func(ctx context.Context, _ env.Episode, prompt *Prompt, s seed.Seed) (engine.Completion, error) {
 		turn := request
 		turn.Prompt, turn.Seed = prompt.Tokens, uint64(s)
-		return p.Sampler.Sample(ctx, turn)
+		return p.sample(ctx, turn, info.Ends)
 	})
+}
+
+// sample writes one reply, and goes on past each stop text that ends does not accept.
+func (p *Player) sample(ctx context.Context, r engine.Request, ends func(reply string) bool) (engine.Completion, error) {
+	reply, err := p.Sampler.Sample(ctx, r)
+	for ends != nil && err == nil && !reply.Truncated && len(reply.Tokens) > 0 &&
+		!slices.Contains(r.StopTokens, reply.Tokens[len(reply.Tokens)-1]) && !ends(p.Chat.read(reply.Tokens)) {
+		rest := r
+		rest.Prompt, rest.Seed = slices.Concat(r.Prompt, reply.Tokens), uint64(seed.Seed(r.Seed).At(len(reply.Tokens)))
+		if rest.MaxTokens -= len(reply.Tokens); rest.MaxTokens == 0 {
+			reply.Truncated = true
+			break
+		}
+		var more engine.Completion
+		if more, err = p.Sampler.Sample(ctx, rest); len(more.Tokens) == 0 {
+			break
+		}
+		reply = engine.Completion{
+			Tokens: slices.Concat(reply.Tokens, more.Tokens), Logprobs: slices.Concat(reply.Logprobs, more.Logprobs),
+			Entropies: slices.Concat(reply.Entropies, more.Entropies), Truncated: more.Truncated,
+		}
+	}
+	return reply, err
 }
 
 // Demonstrate has the task's expert play a round. An episode ends early where the expert knows no way on.
@@ -79,7 +108,7 @@ func (p *Player) playRound(ctx context.Context, r Round, a agent) ([]Group, erro
 				}
 				if err != nil {
 					failures[i] = fmt.Errorf("task %s: %w", r.Tasks[i/r.Size].ID, err)
-					if !errors.As(err, new(taskFailure)) {
+					if !errors.As(err, new(taskFailure)) || errors.Is(err, env.ErrDown) {
 						return failures[i]
 					}
 				}
@@ -131,7 +160,7 @@ func (g *game) play(ctx context.Context, id string, start, replies seed.Seed, ma
 	for k := range maxTurns {
 		turn := Turn{Observation: seen.Text, Anchor: seen.Anchor}
 		if g.appending && k > 0 {
-			turn.Prompt = g.Chat.extend(&record.Turns[k-1], seen.Text)
+			turn.Prompt = g.Chat.extend(&record.Turns[k-1], seen.Text, g.MaxObservationTokens)
 		} else if turn.Prompt, err = g.Chat.Prompt(episode.Prompt()); err != nil {
 			return err
 		}

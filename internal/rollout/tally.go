@@ -6,6 +6,7 @@ type Tally struct {
 	Score                             float64
 
 	Turns, WellFormed, Valid int
+	WinTurns                 int // of the episodes that succeeded
 	PromptsCut, RepliesCut   int
 	Tokens                   int
 
@@ -27,6 +28,7 @@ func (t *Tally) Add(groups ...Group) {
 			t.Void += count(e.Void)
 			t.Score += e.Score
 			t.Turns += len(e.Turns)
+			t.WinTurns += count(e.Success) * len(e.Turns)
 			for i := range e.Turns {
 				turn := &e.Turns[i]
 				t.WellFormed += count(turn.WellFormed)

@@ -147,6 +147,9 @@ func (r *Run) Rewind(iteration int) (err error) {
 			}
 		}
 	}
+	if err := r.removeOutcomesAfter(iteration); err != nil {
+		return err
+	}
 	episodes, err := r.episodeFiles()
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"io"
 	"iter"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,10 +17,13 @@ const episodesSuffix = ".jsonl.gz"
 
 // WriteEpisodes writes rows as JSON, one a line, to the phase's file for this iteration. Equal rows give equal bytes.
 func (r *Run) WriteEpisodes(phase string, iteration int, rows iter.Seq[any]) error {
-	if err := os.MkdirAll(r.path(episodesDir), 0o777); err != nil {
+	return writeRows(r.path(episodesDir, phase+"-"+padded(iteration)+episodesSuffix), rows)
+}
+
+func writeRows(path string, rows iter.Seq[any]) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	path := r.path(episodesDir, phase+"-"+padded(iteration)+episodesSuffix)
 	return replaceFile(path, func(w io.Writer) error {
 		zipped, err := gzip.NewWriterLevel(w, gzip.BestSpeed)
 		if err != nil {

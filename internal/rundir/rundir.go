@@ -26,6 +26,7 @@ const (
 	lockFile       = ".lock"
 	checkpointsDir = "checkpoints"
 	episodesDir    = "episodes"
+	evalsDir       = "evals"
 	modelDir       = "model"
 	eventsDir      = "tensorboard"
 )

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime/debug"
 	"strings"
@@ -56,6 +57,14 @@ func OpenSource(ctx context.Context, cfg *config.Config) (env.Source, error) {
 	return cfg.Env.Options.Open(ctx, env.Settings{Data: cfg.Env.Data, MaxTurns: cfg.Env.MaxTurns, History: cfg.Env.History})
 }
 
+// CloseSource frees whatever a source holds.
+func CloseSource(s env.Source) error {
+	if closer, ok := s.(io.Closer); ok {
+		return closer.Close()
+	}
+	return nil
+}
+
 // OpenArena loads the config's tasks and model. Its errors are those of bad input.
 func OpenArena(ctx context.Context, cfg *config.Config, report Reporter) (*Arena, error) {
 	return openArena(ctx, cfg, report, false)
@@ -74,6 +83,11 @@ func openArena(ctx context.Context, cfg *config.Config, report Reporter, trainin
 	if a.source, err = OpenSource(ctx, cfg); err != nil {
 		return nil, err
 	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, a.Close())
+		}
+	}()
 	if err := a.chooseHeldOut(); err != nil {
 		return nil, err
 	}
@@ -89,7 +103,7 @@ func openArena(ctx context.Context, cfg *config.Config, report Reporter, trainin
 		return nil, err
 	}
 	if err := a.connect(); err != nil {
-		return nil, errors.Join(err, a.Close())
+		return nil, err
 	}
 	return a, nil
 }
@@ -123,7 +137,10 @@ func (a *Arena) connect() error {
 	if err != nil {
 		return err
 	}
-	a.player = &rollout.Player{Source: a.source, Chat: chat, Sampler: a.engine, MaxTokens: r.MaxTokens, Concurrency: r.Concurrency}
+	a.player = &rollout.Player{
+		Source: a.source, Chat: chat, Sampler: a.engine,
+		MaxTokens: r.MaxTokens, MaxObservationTokens: r.MaxObservationTokens, Concurrency: r.Concurrency,
+	}
 	a.producer = a.player
 	return nil
 }
@@ -148,8 +165,13 @@ func (a *Arena) CheckBase(run *rundir.Folder) error {
 	return nil
 }
 
-// Close frees the engine.
-func (a *Arena) Close() error { return a.engine.Close() }
+// Close frees the engine and the tasks.
+func (a *Arena) Close() (err error) {
+	if a.engine != nil {
+		err = a.engine.Close()
+	}
+	return errors.Join(err, CloseSource(a.source))
+}
 
 func (a *Arena) split(name env.Split) []env.Task {
 	var tasks []env.Task
@@ -169,10 +191,14 @@ func (a *Arena) warnOnce(topic, format string, args ...any) {
 	}
 }
 
-// review warns of what went wrong in some episodes, and fails if none was played to its end.
+// review warns of what went wrong in some episodes, and fails if most were not played to their end: the rest would
+// be a biased sample.
 func (a *Arena) review(t *rollout.Tally) error {
 	if t.Episodes == 0 {
 		return fmt.Errorf("all %d episodes failed; the first: %w", t.Failed, t.FirstFailure)
+	}
+	if t.Failed > t.Episodes {
+		return fmt.Errorf("%d of %d episodes failed; the first: %w", t.Failed, t.Failed+t.Episodes, t.FirstFailure)
 	}
 	if t.Failed > 0 {
 		a.warnOnce("failed", "an episode failed and left its group (episodes_failed counts them): %v", t.FirstFailure)

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"arlarena/env"
@@ -15,14 +17,21 @@ import (
 
 // prepareCloning does the part of cloning that can find bad input.
 func (t *Trainer) prepareCloning(ctx context.Context) error {
+	tasks := t.cloneTasks()
 	switch c := t.cfg.Clone; {
 	case c.Steps == 0:
 	case c.Source == "file":
 		return t.readLessons(c.Data)
+	case len(tasks) == 0:
+		types := map[string]bool{}
+		for _, task := range t.tasks {
+			types[task.Type] = true
+		}
+		return fmt.Errorf("clone.types is %s; the training tasks have the types %q", c.Types, slices.Sorted(maps.Keys(types)))
 	case c.Source == "expert":
-		episode, _, err := t.source.Start(ctx, t.tasks[0].ID, 0)
+		episode, _, err := t.source.Start(ctx, tasks[0].ID, 0)
 		if err != nil {
-			return fmt.Errorf("task %s: %w", t.tasks[0].ID, err)
+			return fmt.Errorf("task %s: %w", tasks[0].ID, err)
 		}
 		if _, ok := episode.(env.Expert); !ok {
 			err = fmt.Errorf("clone.source=expert, but %s has no expert: use clone.source=self, clone.data=FILE or clone.steps=0", t.cfg.Env.Name)
@@ -31,10 +40,16 @@ func (t *Trainer) prepareCloning(ctx context.Context) error {
 			return err
 		}
 		// One trial shows whether its replies fit.
-		_, err = t.player.Demonstrate(ctx, rollout.Round{Tasks: t.tasks[:1], Size: 1, MaxTurns: 1})
+		_, err = t.player.Demonstrate(ctx, rollout.Round{Tasks: tasks[:1], Size: 1, MaxTurns: 1})
 		return err
 	}
 	return nil
+}
+
+// cloneTasks returns the training tasks that clone.types allows.
+func (t *Trainer) cloneTasks() []env.Task {
+	types := strings.FieldsFunc(t.cfg.Clone.Types, func(r rune) bool { return r == ',' || r == ' ' })
+	return slices.DeleteFunc(slices.Clone(t.tasks), func(task env.Task) bool { return len(types) > 0 && !slices.Contains(types, task.Type) })
 }
 
 func (t *Trainer) readLessons(path string) error {
@@ -59,10 +74,10 @@ func (t *Trainer) readLessons(path string) error {
 // gatherLessons plays training tasks, each at most once with the expert, and keeps the valid turns of good episodes.
 func (t *Trainer) gatherLessons(ctx context.Context) error {
 	c, stream := t.cfg.Clone, t.seed.For("lessons")
-	expert := c.Source == "expert"
-	play, tasks := t.producer.Produce, drawTasks(t.tasks, c.Episodes, stream)
+	expert, allowed := c.Source == "expert", t.cloneTasks()
+	play, tasks := t.producer.Produce, drawTasks(allowed, c.Episodes, stream)
 	if expert {
-		play, tasks = t.player.Demonstrate, drawTasks(t.tasks, len(t.tasks), stream)
+		play, tasks = t.player.Demonstrate, drawTasks(allowed, len(allowed), stream)
 	}
 	round := rollout.Round{Size: 1, MaxTurns: t.cfg.Env.MaxTurns, Temperature: t.cfg.Rollout.Temperature}
 	if c.MaxTurns > 0 {

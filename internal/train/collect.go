@@ -35,6 +35,9 @@ func (t *Trainer) collect(ctx context.Context, iteration int) (*batch, error) {
 		if err != nil {
 			return nil, err
 		}
+		if c.Train.ShuffleRewards {
+			shuffleRewards(groups, stream.For("rewards"))
+		}
 		rounds = append(rounds, groups)
 		tally.Add(groups...)
 		done = filter.Add(returns(groups))

@@ -7,10 +7,12 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"arlarena/env"
 	"arlarena/internal/rollout"
+	"arlarena/internal/rundir"
 	"arlarena/internal/seed"
 )
 
@@ -28,10 +30,16 @@ type Evaluation struct {
 	RepliesCut  int     `json:"replies_cut"`
 	Failed      int     `json:"episodes_failed"`
 
+	// WinLength is the mean number of turns of the episodes that succeeded.
+	WinLength float64 `json:"success_length"`
+	// PassAt is the chance that at least one of k samples succeeds, for eval.samples above 1. Success is avg@n.
+	PassAt map[int]float64 `json:"pass_at,omitempty"`
+
 	ByType  map[string]Rate `json:"by_type"`
 	BySplit map[string]Rate `json:"by_split"`
 
-	Example Example `json:"-"`
+	Example  Example          `json:"-"`
+	Outcomes []rundir.Outcome `json:"-"`
 }
 
 // Rate is the success and score of some episodes.
@@ -61,13 +69,10 @@ type ExampleTurn struct {
 // chooseHeldOut fixes the evaluation list. It ignores the run's seed, so that runs are scored on the same tasks.
 func (a *Arena) chooseHeldOut() error {
 	want := a.cfg.Eval
-	a.heldOutFrom = cmp.Or(want.Split, string(env.Valid))
+	a.heldOutFrom = cmp.Or(want.Split, usualSplit(a.source.Tasks()))
 	tasks := a.split(env.Split(a.heldOutFrom))
-	switch {
-	case want.Split == "all":
+	if want.Split == "all" {
 		tasks = a.source.Tasks()
-	case want.Split == "" && len(tasks) == 0:
-		a.heldOutFrom, tasks = string(env.Test), a.split(env.Test)
 	}
 	if len(tasks) == 0 && want.Split != "" {
 		splits := map[env.Split]bool{"all": true}
@@ -93,6 +98,17 @@ func (a *Arena) chooseHeldOut() error {
 	return nil
 }
 
+// usualSplit is the first by name of the splits that start with "valid", or else the test split.
+func usualSplit(tasks []env.Task) string {
+	first := ""
+	for _, t := range tasks {
+		if name := string(t.Split); strings.HasPrefix(name, string(env.Valid)) && (first == "" || name < first) {
+			first = name
+		}
+	}
+	return cmp.Or(first, string(env.Test))
+}
+
 // Evaluate plays every task of the evaluation list.
 func (a *Arena) Evaluate(ctx context.Context) (*Evaluation, error) {
 	return a.evaluate(ctx, func(done, total int) { a.report.Progress(Progress{Phase: "eval", Done: done, Total: total}) })
@@ -103,6 +119,7 @@ func (a *Arena) evaluate(ctx context.Context, progress func(done, total int)) (*
 	var all rollout.Tally
 	byType, bySplit := breakdown{}, breakdown{}
 	var example *rollout.Group
+	var outcomes []rundir.Outcome
 	var played atomic.Int64
 	// In parts, so that memory does not grow with the list.
 	const part = 2048
@@ -117,6 +134,7 @@ func (a *Arena) evaluate(ctx context.Context, progress func(done, total int)) (*
 		}
 		for i, g := range groups {
 			all.Add(g)
+			outcomes = append(outcomes, outcomeOf(g))
 			byType.add(g.Task.Type, g)
 			bySplit.add(string(g.Task.Split), g)
 			if len(g.Episodes) > 0 && (example == nil || interest(&g) > interest(example)) {
@@ -133,6 +151,7 @@ func (a *Arena) evaluate(ctx context.Context, progress func(done, total int)) (*
 		Length: m["length"], ValidFormat: m["valid_format"], ValidAction: m["valid_action"],
 		PromptsCut: all.PromptsCut, RepliesCut: all.RepliesCut, Failed: all.Failed,
 		ByType: byType.rates(), BySplit: bySplit.rates(), Example: exampleOf(example),
+		WinLength: float64(all.WinTurns) / float64(max(all.Successes, 1)), PassAt: passAt(outcomes, c.Samples), Outcomes: outcomes,
 	}, nil
 }
 
@@ -142,6 +161,10 @@ func (e *Evaluation) metrics() map[string]any {
 		"success": e.Success, "success_low": e.Low, "success_high": e.High, "score": e.Score, "episodes": e.Episodes,
 		"length": e.Length, "valid_format": e.ValidFormat, "valid_action": e.ValidAction,
 		"prompts_cut": e.PromptsCut, "replies_cut": e.RepliesCut, "episodes_failed": e.Failed,
+	}
+	m["success_length"] = e.WinLength
+	for k, chance := range e.PassAt {
+		m[fmt.Sprintf("pass@%d", k)] = chance
 	}
 	for name, r := range e.ByType {
 		m["success/"+name] = r.Success

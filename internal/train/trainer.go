@@ -206,6 +206,9 @@ func (t *Trainer) assess(ctx context.Context) error {
 	s := &t.state
 	s.After, s.AfterAt, s.Example = e, s.Iteration, e.Example
 	t.report.Note(fmt.Sprintf("iteration %d: %.1f%% success on %d %s tasks", s.Iteration, 100*e.Success, e.Tasks, e.Split))
+	if err := t.run.WriteOutcomes(s.Iteration, e.Outcomes); err != nil {
+		return err
+	}
 	return t.log("eval", s.Iteration, e.metrics(), map[string]float64{})
 }
 

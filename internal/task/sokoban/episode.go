@@ -52,7 +52,7 @@ func (e *episode) Prompt() []env.Message {
 	v := view{Board: text, Turn: e.turns + 1, Taken: e.turns, MaxTurns: e.source.maxTurns, History: e.history, Actions: actions}
 	switch {
 	case e.source.template != nil:
-		text, e.err = render(e.source.template, v)
+		text, e.err = e.source.template.Render(v)
 	case !e.source.compact:
 		text = officialPrompt(v)
 	}

@@ -1,10 +1,10 @@
 package sokoban
 
 import (
-	"errors"
 	"fmt"
 	"strings"
-	"text/template"
+
+	"arlarena/internal/prompt"
 )
 
 // instructions open every official prompt. Nothing in them varies, so all prompts share this prefix.
@@ -70,35 +70,16 @@ func officialThought(b *board, plan []move) string {
 	return "Every box is on a target."
 }
 
-// parseTemplate returns nil for an empty text. It tries the template on the first turns of an episode, so that a wrong
-// field or a missing board is found before any work.
-func parseTemplate(text string, history int) (*template.Template, error) {
-	if text == "" {
-		return nil, nil
-	}
-	t, err := template.New("env.template").Parse(text)
-	if err != nil {
-		return nil, err
-	}
+// parseTemplate tries a user's template on the first turns of an episode.
+func parseTemplate(text string, history int) (*prompt.Template, error) {
 	const tried = 3
+	var views []any
 	v := view{Board: "#PXO#", MaxTurns: tried, Actions: actions}
 	for v.Turn = 1; v.Turn <= tried; v.Turn++ {
-		prompt, err := render(t, v)
-		if err != nil {
-			return nil, err
-		}
-		if !strings.Contains(prompt, v.Board) {
-			return nil, errors.New("env.template never shows {{.Board}}; it takes the template's text, not a file name")
-		}
+		views = append(views, v)
 		if v.Taken++; len(v.History) < history {
 			v.History = append(v.History, pastTurn{v.Turn, "#_PXO#", historyNames[right]})
 		}
 	}
-	return t, nil
-}
-
-func render(t *template.Template, v view) (string, error) {
-	var b strings.Builder
-	err := t.Execute(&b, v)
-	return b.String(), err
+	return prompt.Parse(text, "Board", v.Board, views...)
 }

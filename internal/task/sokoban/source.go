@@ -8,14 +8,14 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
-	"text/template"
 
 	"arlarena/env"
+	"arlarena/internal/prompt"
 )
 
 type source struct {
 	compact           bool
-	template          *template.Template // nil for the style's own prompt
+	template          *prompt.Template // nil for the style's own prompt
 	maxTurns, history int
 	generated         bool
 

@@ -1,0 +1,22 @@
+package cli
+
+import (
+	"arlarena/env"
+	"arlarena/internal/engine"
+	"arlarena/internal/engine/native"
+	"arlarena/internal/task/sokoban"
+)
+
+var builtInTasks = []env.Kind{sokoban.Kind}
+
+var engines = []engine.Kind{native.Kind}
+
+type commands struct {
+	Train   trainCommand   `cmd:"" help:"Clone, reinforce, evaluate and export a policy."`
+	Eval    evalCommand    `cmd:"" help:"Score a run, a checkpoint or a model."`
+	Config  configCommand  `cmd:"" help:"Check a config and print it with every key resolved."`
+	Tasks   tasksCommand   `cmd:"" help:"List a task family's ids and splits."`
+	Play    playCommand    `cmd:"" help:"Play a task yourself, or from a script."`
+	List    listCommand    `cmd:"" help:"List the recipes, methods, tasks, engines or keys."`
+	Version versionCommand `cmd:"" help:"Print the version."`
+}
