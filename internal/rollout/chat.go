@@ -18,6 +18,7 @@ type Prompt struct {
 	Text   string  // whole, even when the tokens are cut
 	Tokens []int32 // at most the limit
 	Cut    bool
+	Image  *engine.Image // nil for text alone
 }
 
 // Chat turns messages into a model's tokens and back. It is safe for concurrent use.

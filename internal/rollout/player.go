@@ -43,7 +43,7 @@ func (p *Player) Produce(ctx context.Context, r Round) ([]Group, error) {
 	}
 	return p.playRound(ctx, r, func(ctx context.Context, _ env.Episode, prompt *Prompt, s seed.Seed) (engine.Completion, error) {
 		turn := request
-		turn.Prompt, turn.Seed = prompt.Tokens, uint64(s)
+		turn.Prompt, turn.Image, turn.Seed = prompt.Tokens, prompt.Image, uint64(s)
 		return p.sample(ctx, turn, info.Ends)
 	})
 }
@@ -94,13 +94,13 @@ func (p *Player) Demonstrate(ctx context.Context, r Round) ([]Group, error) {
 func (p *Player) playRound(ctx context.Context, r Round, a agent) ([]Group, error) {
 	episodes := make([]Episode, len(r.Tasks)*r.Size)
 	failures := make([]error, len(episodes))
-	appending := p.Source.Info().Appending
+	info := p.Source.Info()
 	var next atomic.Int64
 	players, ctx := errgroup.WithContext(ctx)
 	for range min(p.Concurrency, len(episodes)) {
 		players.Go(func() error {
 			for i := int(next.Add(1) - 1); i < len(episodes); i = int(next.Add(1) - 1) {
-				g := game{Player: p, agent: a, appending: appending, record: &episodes[i]}
+				g := game{Player: p, agent: a, appending: info.Appending, images: info.Images, record: &episodes[i]}
 				group := r.Seed.At(i / r.Size)
 				err := g.play(ctx, r.Tasks[i/r.Size].ID, group, group.At(i%r.Size), r.MaxTurns)
 				if ctx.Err() != nil {
@@ -142,6 +142,7 @@ type game struct {
 	*Player
 	agent     agent
 	appending bool
+	images    bool
 	record    *Episode
 }
 
@@ -159,9 +160,15 @@ func (g *game) play(ctx context.Context, id string, start, replies seed.Seed, ma
 	record.Turns = make([]Turn, 0, min(maxTurns, 4))
 	for k := range maxTurns {
 		turn := Turn{Observation: seen.Text, Anchor: seen.Anchor}
-		if g.appending && k > 0 {
+		switch {
+		case g.appending && k > 0:
 			turn.Prompt = g.Chat.extend(&record.Turns[k-1], seen.Text, g.MaxObservationTokens)
-		} else if turn.Prompt, err = g.Chat.Prompt(episode.Prompt()); err != nil {
+		case g.images:
+			turn.Prompt, err = g.Chat.ImagePrompt(episode.Prompt(), seen.Image)
+		default:
+			turn.Prompt, err = g.Chat.Prompt(episode.Prompt())
+		}
+		if err != nil {
 			return err
 		}
 		if turn.Completion, err = g.agent(ctx, episode, turn.Prompt, replies.At(k)); err != nil || len(turn.Tokens) == 0 {

@@ -70,5 +70,5 @@ type Turn struct {
 
 // Sequence is the turn as a learner takes it.
 func (t *Turn) Sequence() engine.Sequence {
-	return engine.Sequence{Prompt: t.Prompt.Tokens, Reply: t.Tokens}
+	return engine.Sequence{Prompt: t.Prompt.Tokens, Image: t.Prompt.Image, Reply: t.Tokens}
 }

@@ -118,6 +118,12 @@ func (a *Arena) connect() error {
 	for _, w := range model.Warnings {
 		a.report.Warn(w)
 	}
+	if info := a.source.Info(); info.Images && !model.Images {
+		return fmt.Errorf("the prompts of %s hold an image, which the %s engine would drop as it is set up; docs/scaling.md says where images work",
+			a.cfg.Env.Name, a.cfg.Engine.Name)
+	} else if info.Images && info.Appending {
+		return fmt.Errorf("%s has both images and one growing context, which cannot be combined", a.cfg.Env.Name)
+	}
 	if !model.Tokenizer.HasTemplate() {
 		a.report.Warn("the model has no chat template, so prompts use a plain one")
 	}

@@ -35,14 +35,21 @@ type episode struct {
 	stuck bool   // the expert found no plan, and no box has moved since
 }
 
-func (e *episode) observation() env.Observation {
-	return env.Observation{Text: e.shown, Anchor: e.shown, Actions: actions}
+func (e *episode) observation() (seen env.Observation, err error) {
+	seen = env.Observation{Text: e.shown, Anchor: e.shown, Actions: actions}
+	if e.source.tiles != nil {
+		seen.Image, err = e.source.tiles.picture(&e.board)
+	}
+	return seen, err
 }
 
 // styledBoard is the board as prompts show it.
 func (e *episode) styledBoard() string {
-	if e.source.compact {
+	switch {
+	case e.source.compact:
 		return compactBoard(&e.board, e.level.inner)
+	case e.source.tiles != nil:
+		return env.ImageMark
 	}
 	return e.shown
 }
@@ -53,6 +60,8 @@ func (e *episode) Prompt() []env.Message {
 	switch {
 	case e.source.template != nil:
 		text, e.err = e.source.template.Render(v)
+	case e.source.tiles != nil:
+		text = imageInstructions + text
 	case !e.source.compact:
 		text = officialPrompt(v)
 	}
@@ -94,13 +103,14 @@ func (e *episode) Step(_ context.Context, action string) (env.Step, error) {
 		}
 		e.score += reward
 	}
+	seen, err := e.observation()
 	return env.Step{
-		Observation: e.observation(),
+		Observation: seen,
 		Reward:      float64(reward) / 10,
 		Done:        e.done,
 		Success:     e.won,
 		Score:       float64(e.score) / 10,
-	}, nil
+	}, err
 }
 
 func (e *episode) remember(m move) {

@@ -68,7 +68,7 @@ func TestBadOptionsNameTheKey(t *testing.T) {
 		"env.boxes is 8":      func(o *options) { o.Boxes = 8 },
 		"env.search_depth is": func(o *options) { o.SearchDepth = 2 },
 		"env.draws is -1":     func(o *options) { o.Draws = -1 },
-		"env.prompt is":       func(o *options) { o.Prompt = "image" },
+		"env.prompt is":       func(o *options) { o.Prompt = "picture" },
 		"env.template:1":      func(o *options) { o.Template = "{{.Board" },
 		"field Bored":         func(o *options) { o.Template = "{{.Board}}{{range .History}}{{.Bored}}{{end}}" },
 		"not a file name":     func(o *options) { o.Template = "prompt.txt" },

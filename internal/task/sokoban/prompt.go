@@ -17,6 +17,17 @@ Reason inside <think></think>, then give one move inside <action></action>.
 
 `
 
+// imageInstructions fit our own tiles and gym-sokoban's.
+const imageInstructions = `You are playing Sokoban.
+Goal: push every box onto a target.
+Rules: you can push one box at a time and never pull. Walls block you and boxes. A box in a corner is stuck for good.
+In the picture you are the green figure, boxes are yellow, targets are outlined in red, and walls are bricks.
+Moves: up, down, left, right.
+Reason inside <think></think>, then give one move inside <action></action>.
+
+Board:
+`
+
 // view is what a prompt may show. Its fields are the ones that a user's template can name.
 type view struct {
 	Board    string

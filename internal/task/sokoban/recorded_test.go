@@ -1,7 +1,9 @@
 package sokoban
 
 import (
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -87,6 +89,27 @@ func TestRecordedEpisodes(t *testing.T) {
 		}
 		if seen.Text != r.FinalText {
 			t.Fatalf("episode %d ends with\n%s\nwant\n%s", r.ID, seen.Text, r.FinalText)
+		}
+	}
+}
+
+func TestRecordedImages(t *testing.T) {
+	type recorded struct {
+		ID       int
+		MaxSteps int `json:"max_steps"`
+		Board    []string
+		Hash     string `json:"final_rgb_sha256"`
+		Steps    []struct{ Action string }
+	}
+	o := defaults()
+	o.Prompt, o.Tiles = "image", dataPath(t, "tiles")
+	for _, r := range records[recorded](t, "episodes.jsonl.gz") {
+		e, seen := begin(t, o, env.Settings{MaxTurns: r.MaxSteps}, r.Board...)
+		for _, s := range r.Steps {
+			seen = step(t, e, s.Action).Observation
+		}
+		if got := fmt.Sprintf("%x", sha256.Sum256(rgb(t, seen.Image))); got != r.Hash {
+			t.Errorf("episode %d ends with an image whose hash is %s, want %s", r.ID, got, r.Hash)
 		}
 	}
 }

@@ -25,7 +25,8 @@ type options struct {
 	Boxes       int    `yaml:"boxes" doc:"boxes in a generated level"`
 	SearchDepth int    `yaml:"search_depth" doc:"how far the generator plays backwards from the solved board"`
 	Draws       int    `yaml:"draws" doc:"seeds given to the generator, whose distinct levels are the tasks; 0 chooses by size and boxes"`
-	Prompt      string `yaml:"prompt" doc:"official, or compact for the tiny model"`
+	Prompt      string `yaml:"prompt" doc:"official; compact for the tiny model; or image, a picture of the board for a vision model"`
+	Tiles       string `yaml:"tiles" path:"true" doc:"for the image prompt, a folder of tiles named as in gym-sokoban; without it, our own"`
 	Template    string `yaml:"template" doc:"your own prompt, as the text of a Go template"`
 }
 
@@ -47,8 +48,10 @@ func (o *options) Validate() error {
 		return fmt.Errorf("env.search_depth is %d: want at least 3", o.SearchDepth)
 	case o.Draws < 0 || o.Draws > maxDraws:
 		return fmt.Errorf("env.draws is %d: want 0 to %d", o.Draws, maxDraws)
-	case o.Prompt != "official" && o.Prompt != "compact":
-		return fmt.Errorf("env.prompt is %q: want official or compact", o.Prompt)
+	case o.Prompt != "official" && o.Prompt != "compact" && o.Prompt != "image":
+		return fmt.Errorf("env.prompt is %q: want official, compact or image", o.Prompt)
+	case o.Tiles != "" && o.Prompt != "image":
+		return fmt.Errorf("env.tiles is set, but only env.prompt=image shows tiles, and env.prompt is %s", o.Prompt)
 	}
 	_, err := parseTemplate(o.Template, 1)
 	return err
@@ -82,7 +85,12 @@ func (o *options) Open(ctx context.Context, settings env.Settings) (env.Source, 
 	if s.template, err = parseTemplate(o.Template, s.history); err != nil {
 		return nil, err
 	}
-	if s.compact && s.template == nil {
+	if o.Prompt == "image" {
+		if s.tiles, err = loadTiles(o.Tiles); err != nil {
+			return nil, err
+		}
+	}
+	if s.compact && s.template == nil || s.tiles != nil {
 		s.history = 0
 	}
 	var entries []entry

@@ -16,6 +16,7 @@ import (
 type source struct {
 	compact           bool
 	template          *prompt.Template // nil for the style's own prompt
+	tiles             *tiles           // nil unless prompts show an image
 	maxTurns, history int
 	generated         bool
 
@@ -71,6 +72,9 @@ func (s *source) list(ctx context.Context, entries []entry) error {
 		}
 		digest.Write(line)
 	}
+	if s.tiles != nil {
+		digest.Write([]byte(s.tiles.sum()))
+	}
 	s.digest = hex.EncodeToString(digest.Sum(nil))
 	return nil
 }
@@ -95,7 +99,7 @@ func inBlocks(ctx context.Context, n, size int, work func(from, to int)) error {
 }
 
 func (s *source) Info() env.Info {
-	return env.Info{Digest: s.digest, Generated: s.generated, Words: words()}
+	return env.Info{Digest: s.digest, Generated: s.generated, Images: s.tiles != nil, Words: words()}
 }
 
 func (s *source) Tasks() []env.Task { return s.tasks }
@@ -108,5 +112,6 @@ func (s *source) Start(_ context.Context, id string, _ uint64) (env.Episode, env
 	}
 	l := &s.levels[i]
 	e := &episode{board: l.clone(), source: s, level: l, shown: l.text(), onTarget: l.count(box | target)}
-	return e, e.observation(), nil
+	seen, err := e.observation()
+	return e, seen, err
 }
