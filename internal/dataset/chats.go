@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -26,14 +27,15 @@ type Message struct {
 }
 
 // ReadChats reads a chat from each row of a file, in any form that [ReadRows] takes. A row has "messages" with "role"
-// and "content", or "conversations" with "from" and "value". Content is a string or a list of text parts.
+// and "content", or "conversations" with "from" and "value", or else a prompt and a reply in two fields. Content is a
+// string, a number or a list of text parts.
 func ReadChats(path string) ([]Chat, error) {
 	var chats []Chat
 	err := ReadRows(path, func(row Row) error {
 		chat, err := parseChat(row)
 		chats = append(chats, chat)
 		return err
-	})
+	}, slices.Concat(chatNames, promptNames, replyNames)...)
 	if err != nil {
 		return nil, err
 	}
@@ -48,9 +50,11 @@ func parseChat(row Row) (Chat, error) {
 	if err != nil {
 		return Chat{}, err
 	}
-	list := o.take("messages", "conversations")
+	list := o.take(chatNames...)
 	if list == nil {
-		return Chat{}, fmt.Errorf(`the row has no "messages" or "conversations"; its keys are %q`, o.keys())
+		if list, err = exchangeOf(row); err != nil {
+			return Chat{}, err
+		}
 	}
 	chat := Chat{Place: row.Place}
 	if chat.Messages, err = parseMessages(list); err != nil {
@@ -118,7 +122,7 @@ func parseMessage(raw json.RawMessage) (Message, error) {
 	} else if !o.has("tool_calls") && !o.has("reasoning_content") {
 		return Message{}, errors.New(`no "content"`)
 	}
-	switch mark := o.take("trainable", "weight"); string(mark) {
+	switch mark := o.take("trainable", "weight"); strings.ToLower(strings.Trim(string(mark), `"`)) {
 	case "", "true", "1", "1.0":
 		m.Trainable = m.Role == "assistant"
 	case "false", "0", "0.0":
@@ -130,8 +134,8 @@ func parseMessage(raw json.RawMessage) (Message, error) {
 }
 
 func parseContent(raw json.RawMessage) (string, error) {
-	if raw[0] == '"' {
-		return asString(raw), nil
+	if raw[0] == '"' || Value(raw).IsNumber() {
+		return Value(raw).Text()
 	}
 	var parts []json.RawMessage
 	if json.Unmarshal(raw, &parts) != nil {
@@ -178,8 +182,8 @@ func parseVars(kwargs, thinking json.RawMessage) (map[string]any, error) {
 	if thinking == nil {
 		return vars, nil
 	}
-	var on bool
-	if json.Unmarshal(thinking, &on) != nil {
+	on, err := strconv.ParseBool(strings.Trim(string(thinking), `"`)) // a table has it as text
+	if err != nil {
 		return nil, fmt.Errorf(`"enable_thinking" is %.40s; want true or false`, thinking)
 	}
 	if vars == nil {
@@ -208,21 +212,4 @@ func withNumbers(value any) any {
 		}
 	}
 	return value
-}
-
-// asString returns "" for anything but a JSON string.
-func asString(raw json.RawMessage) string {
-	var s string
-	if json.Unmarshal(raw, &s) != nil {
-		return ""
-	}
-	return s
-}
-
-// unwrapped returns the JSON inside a string, which is how tables store values whose shape varies, or else raw itself.
-func unwrapped(raw json.RawMessage) json.RawMessage {
-	if len(raw) > 0 && raw[0] == '"' {
-		return json.RawMessage(strings.TrimSpace(asString(raw)))
-	}
-	return raw
 }

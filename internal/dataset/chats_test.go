@@ -91,7 +91,7 @@ func TestBadChatsNameTheLineAndCause(t *testing.T) {
 		after(`{"content":"a"}`):                 `message 2: no "role"`,
 		after(`{"role":"bot","content":"a"}`):    `message 2: unknown role "bot"`,
 		after(`{"role":"assistant"}`):            `message 2: no "content"`,
-		after(`{"role":"gpt","content":7}`):      "the content is 7",
+		after(`{"role":"gpt","content":{}}`):     "the content is {}",
 		after(`{"role":"gpt","content":[7]}`):    "part 1 of the content has no text",
 		exchange + `,"tools":{}`:                 `"tools" is not a list`,
 		exchange + `,"enable_thinking":"no"`:     `"enable_thinking" is "no"`,
@@ -124,4 +124,19 @@ func FuzzChat(f *testing.F) {
 			t.Fatalf("a message's extras are not JSON: %v", err)
 		}
 	})
+}
+
+func TestChatsInTables(t *testing.T) {
+	want := []Message{{Role: "system", Content: "S"}, {Role: "user", Content: "Add.\n\n1, 2"}, {Role: "assistant", Content: "3.0", Trainable: true}}
+	for _, data := range []string{
+		"Chats\nSystem;Prompt;Response\nS;\"Add.\n\n1, 2\";3.0\n",
+		"instruction,input,output,system\nAdd.,\"1, 2\",3.0,S\n",
+		"system\tMessages\nS\t" + `[{"Role":"user","Content":"Add.\n\n1, 2"},{"role":"assistant","content":3.0}]`,
+		"messages\n\"[{'content': 'S', 'role': 'system'}\n {'content': 'Add.\\n\\n1, 2', 'role': 'user'}\n {'content': '3.0', 'role': 'assistant'}]\"",
+		`{"prompt":[{"role":"system","content":"S"},{"role":"user","content":"Add.\n\n1, 2"}],"completion":[{"role":"assistant","content":"3.0"}]}`,
+	} {
+		if got, err := ReadChats(saved(t, data)); err != nil || len(got) != 1 || !reflect.DeepEqual(got[0].Messages, want) {
+			t.Errorf("%q: got %+v, %v", data, got, err)
+		}
+	}
 }

@@ -39,14 +39,15 @@ func parseObject(raw json.RawMessage) (object, error) {
 	return o, nil
 }
 
-// take removes and returns the value of the first of the keys that is present, or nil.
+// take removes and returns the value of the first of the keys that is present, in any case, or nil.
 func (o *object) take(keys ...string) (value json.RawMessage) {
 	for _, key := range keys {
 		*o = slices.DeleteFunc(*o, func(m member) bool {
-			if m.key == key {
+			found := sameName(m.key, key)
+			if found {
 				value = m.value
 			}
-			return m.key == key
+			return found
 		})
 		if value != nil {
 			break
@@ -88,6 +89,5 @@ func separated(out []byte) []byte {
 }
 
 func appendKey(out []byte, key string) []byte {
-	quoted, _ := json.Marshal(key) // a string always encodes
-	return append(append(separated(out), quoted...), ':')
+	return append(appendString(separated(out), key), ':')
 }

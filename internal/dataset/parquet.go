@@ -11,10 +11,10 @@ import (
 	"github.com/parquet-go/parquet-go"
 )
 
-func parquetRows(path string, data []byte, visit func(Row) error) error {
+func parquetRows(path string, data io.ReaderAt, size int64, visit func(Row) error) error {
 	var reader *parquet.Reader //nolint:staticcheck // the generic reader needs a Go type for the schema
 	err := unpanicked(func() error {
-		file, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+		file, err := parquet.OpenFile(data, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 		if err == nil {
 			reader = parquet.NewReader(file)
 		}

@@ -1,131 +1,155 @@
 package dataset
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
-	"unicode"
 )
+
+const (
+	maxRows = 4 << 30   // all the rows of a file that its reader may keep
+	maxRow  = 128 << 20 // one row
+)
+
+var errLongRow = fmt.Errorf("the row is longer than the limit of %d MiB, or is never closed", maxRow>>20)
 
 // Row is one record of a table.
 type Row struct {
-	Place string          // "file:line", or "file: row N" (from 1) where lines cannot tell
-	JSON  json.RawMessage // an object, with its keys in the file's order
+	Place string // "file:line", or "file: row N" (from 1) where lines cannot tell
+	// JSON is an object, with its keys in the file's order. The cells of a CSV or TSV file are strings, and the empty
+	// ones are left out.
+	JSON json.RawMessage
+
+	parsed *object // so that many calls of Get parse the row once
 }
 
-// ReadRows calls visit on each row of a JSON Lines file, a JSON array or a Parquet file, in order. The content decides
-// the format, whatever the name; the encodings and the size limit are those of [ReadText]. An error from visit ends the
-// reading, and is returned with the row's place in front.
-func ReadRows(path string, visit func(Row) error) error {
-	data, err := readBytes(path, maxBytes)
+// ReadRows calls visit on each row of a JSON Lines, JSON, CSV, TSV or Parquet file, in order. The content decides the
+// format, and the encodings are those of [ReadText]. An error from visit ends the reading, and is returned with the
+// row's place in front. The rows may add up to 4 GiB.
+//
+// The columns are the names that the caller will pass to [Row.Get]. They tell a header from the title above it, and a
+// row from an object that only wraps the list of rows. Without them, the first line with two cells is the header.
+func ReadRows(path string, visit func(Row) error, columns ...string) error {
+	return reader{path, columns, maxRows}.file(visit)
+}
+
+// StreamRows is [ReadRows] with no limit on the file, for a caller that does not keep the rows. It holds one at a time.
+func StreamRows(path string, visit func(Row) error, columns ...string) error {
+	return reader{path, columns, math.MaxInt64}.file(visit)
+}
+
+type reader struct {
+	path    string
+	columns []string
+	limit   int64
+}
+
+func (r reader) file(visit func(Row) error) error {
+	f, err := os.Open(r.path)
 	if err != nil {
-		return err
+		return fileError(r.path, err)
 	}
-	return visitRows(path, data, visit)
+	defer f.Close()
+	if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
+		var magic [4]byte
+		if _, err := f.ReadAt(magic[:], 0); err == nil && string(magic[:]) == parquetMagic {
+			return parquetRows(r.path, f, info.Size(), r.checked(visit))
+		}
+	}
+	return r.stream(f, visit)
 }
 
-func visitRows(path string, data []byte, visit func(Row) error) error {
-	placed := func(row Row) error {
+// checked adds the limit to visit, and the row's place to its errors.
+func (r reader) checked(visit func(Row) error) func(Row) error {
+	var total int64
+	return func(row Row) error {
+		if total += int64(len(row.JSON)); total > r.limit {
+			return fmt.Errorf("%s: the rows so far pass the limit of %d MiB", row.Place, r.limit>>20)
+		}
+		row.parsed = new(object)
 		if err := visit(row); err != nil {
 			return fmt.Errorf("%s: %w", row.Place, err)
 		}
 		return nil
 	}
-	if bytes.HasPrefix(data, []byte("PAR1")) {
-		return parquetRows(path, data, placed)
-	}
-	text, err := decodeText(data)
+}
+
+const parquetMagic = "PAR1"
+
+var startsAsJSON = regexp.MustCompile(`^[\s\x{feff}]*(\{|\[\s*[{\]])`)
+
+func (r reader) stream(from io.Reader, visit func(Row) error) error {
+	data, err := decompressed(from)
 	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return fileError(r.path, err)
 	}
-	if strings.HasPrefix(text, "version https://git-lfs") {
-		return fmt.Errorf("%s: this is a Git LFS pointer, not the data; run git lfs pull", path)
+	head, _ := data.Peek(512) // an error comes again when it is reached
+	if bytes.HasPrefix(head, []byte(parquetMagic)) {
+		whole, err := readAtMost(data, maxWhole) // Parquet is read from its end, and this cannot seek
+		if err != nil {
+			return fileError(r.path, err)
+		}
+		return parquetRows(r.path, bytes.NewReader(whole), int64(len(whole)), r.checked(visit))
 	}
-	return (&jsonRows{path: path, rest: text, line: 1}).each(placed)
+	if what := otherFormat(head); what != "" {
+		return fmt.Errorf("%s: this is %s", r.path, what)
+	}
+	text := bufio.NewReaderSize(decoded(data), window)
+	if head, err = text.Peek(window); err != nil && !errors.Is(err, io.EOF) {
+		return fileError(r.path, err)
+	}
+	if startsAsJSON.Match(head) || slices.Contains(jsonExtensions, extension(r.path)) {
+		return (&jsonRows{reader: r, text: text, line: 1}).each(r.checked(visit))
+	}
+	return r.csvRows(head, text, r.checked(visit))
 }
 
-// jsonRows reads objects that follow one another or sit in an array. An object may span lines.
-type jsonRows struct {
-	path string
-	rest string
-	line int // of the start of rest
+// wants reports whether a column is one of the caller's, or holds one.
+func (r reader) wants(column string) bool {
+	return slices.ContainsFunc(r.columns, func(name string) bool {
+		outer, _, _ := strings.Cut(name, ".")
+		return sameName(column, name) || sameName(column, outer)
+	})
 }
 
-func (r *jsonRows) each(visit func(Row) error) error {
-	r.skipBlanks()
-	inArray := r.take("[")
-	for n, lastLine := 1, 0; ; n++ {
-		if inArray && r.take("]") {
-			if r.rest != "" {
-				return fmt.Errorf("%s:%d: text follows the end of the JSON array", r.path, r.line)
-			}
-			return nil
-		}
-		if r.rest == "" {
-			if inArray {
-				return fmt.Errorf("%s:%d: the JSON array is never closed", r.path, r.line)
-			}
-			return nil
-		}
-		row := Row{Place: fmt.Sprintf("%s:%d", r.path, r.line)}
-		if inArray && r.line == lastLine {
-			row.Place = fmt.Sprintf("%s: row %d", r.path, n)
-		}
-		lastLine = r.line
-		var err error
-		if row.JSON, err = r.object(); err != nil {
-			return fmt.Errorf("%s: %w", row.Place, err)
-		}
-		if err := visit(row); err != nil {
-			return err
-		}
-		r.take(",")
-	}
+var jsonExtensions = []string{".json", ".jsonl", ".ndjson"}
+
+// extension is in lower case, and looks past ".gz".
+func extension(path string) string {
+	return filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))
 }
 
-func (r *jsonRows) object() (json.RawMessage, error) {
-	if r.rest[0] != '{' {
-		line, _, _ := strings.Cut(r.rest, "\n")
-		return nil, fmt.Errorf("want a JSON object, found %.40q", line)
-	}
-	var raw json.RawMessage
-	err := json.NewDecoder(strings.NewReader(r.rest)).Decode(&raw)
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, errors.New("bad JSON: the row is never closed")
-	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		if later := strings.Count(r.rest[:syntax.Offset-1], "\n"); later > 0 {
-			return nil, fmt.Errorf("bad JSON in the row that starts here: on line %d, %w", r.line+later, err)
+// otherFormat says what a file is, and what to do with it, if it is one that people give in place of a table.
+func otherFormat(head []byte) string {
+	for _, f := range []struct {
+		at          int
+		magic, what string
+	}{
+		{0, "version https://git-lfs", "a Git LFS pointer, not the data; run git lfs pull"},
+		{0, "PK\x03\x04", "a spreadsheet or a zip archive; save it as CSV, or unpack it"},
+		{0, "\xd0\xcf\x11\xe0", "an Excel workbook; save it as CSV"},
+		{257, "ustar\x00", "a tar archive; unpack it with tar -xf"},
+		{257, "ustar  \x00", "a tar archive; unpack it with tar -xf"},
+		{0, "\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or use gzip"},
+		{0, "\xfd7zXZ", "compressed with xz; unpack it, or use gzip"},
+		{4, "1AY&SY", "compressed with bzip2; unpack it, or use gzip"},
+		{0, "ARROW1", "an Arrow file; save it as Parquet"},
+		{0, "\xff\xff\xff\xff", "an Arrow file; save it as Parquet"},
+		{0, "<!DOCTYPE html", "a web page, not the data; download the raw file"},
+		{0, "<!doctype html", "a web page, not the data; download the raw file"},
+	} {
+		if len(head) > f.at && bytes.HasPrefix(head[f.at:], []byte(f.magic)) {
+			return f.what
 		}
 	}
-	if err != nil {
-		return nil, fmt.Errorf("bad JSON: %w", err)
-	}
-	r.skip(len(raw))
-	r.skipBlanks()
-	return raw, nil
-}
-
-func (r *jsonRows) skip(n int) {
-	r.line += strings.Count(r.rest[:n], "\n")
-	r.rest = r.rest[n:]
-}
-
-// skipBlanks passes byte order marks too: joining files with cat leaves them between rows.
-func (r *jsonRows) skipBlanks() {
-	after := strings.TrimLeftFunc(r.rest, func(c rune) bool { return unicode.IsSpace(c) || c == '\ufeff' })
-	r.skip(len(r.rest) - len(after))
-}
-
-// take passes a token, and the blanks after it, if it comes next.
-func (r *jsonRows) take(token string) bool {
-	if !strings.HasPrefix(r.rest, token) {
-		return false
-	}
-	r.skip(len(token))
-	r.skipBlanks()
-	return true
+	return ""
 }

@@ -8,8 +8,8 @@ import (
 	"testing"
 )
 
-func rowsOf(data string) (rows []string, err error) {
-	err = visitRows("f", []byte(data), func(row Row) error {
+func rowsOf(data string, columns ...string) (rows []string, err error) {
+	err = reader{"f", columns, maxRows}.stream(strings.NewReader(data), func(row Row) error {
 		rows = append(rows, row.Place+" "+string(row.JSON))
 		return nil
 	})
@@ -36,7 +36,7 @@ func TestBadRows(t *testing.T) {
 		"{}\n{\"a\":\"cut\n{}\n":              "f:2: bad JSON: invalid character",
 		"{}\n{\"a\":1\n{}\n":                  "f:2: bad JSON in the row that starts here: on line 3",
 		"{}\n{\"a\":[":                        "f:2: bad JSON: the row is never closed",
-		"role,content\n":                      `f:1: want a JSON object, found "role,content"`,
+		"{}\nrole,content\n":                  `f:2: want a JSON object, found "role,content"`,
 		"[{},\n{}":                            "f:2: the JSON array is never closed",
 		"[{}]\n[{}]":                          "f:2: text follows",
 		"version https://git-lfs.github.com/": "f: this is a Git LFS pointer",
@@ -69,8 +69,10 @@ func TestDamagedParquetNeverPanics(t *testing.T) {
 func FuzzRows(f *testing.F) {
 	f.Add("{\"a\":1}\n{\"b\":\n2}")
 	f.Add(`[{}, {"a":[]}]`)
+	f.Add(`{"data":[{"a":1}]}`)
+	f.Add("sep=;\ntitle\nA;b\n\"x\ny\";2")
 	f.Fuzz(func(t *testing.T, data string) {
-		err := visitRows("f", []byte(data), func(row Row) error {
+		err := reader{"f", []string{"a"}, maxRows}.stream(strings.NewReader(data), func(row Row) error {
 			if !json.Valid(row.JSON) || row.JSON[0] != '{' {
 				t.Fatalf("%s is %q", row.Place, row.JSON)
 			}

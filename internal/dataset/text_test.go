@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -87,10 +88,10 @@ func TestReadTextErrors(t *testing.T) {
 
 func TestSizeLimitHoldsAfterDecompression(t *testing.T) {
 	const limit = 1 << 20
-	if _, err := readBytes(saved(t, gzipped(strings.Repeat("a", limit))), limit); err != nil {
+	if _, err := readText(strings.NewReader(gzipped(strings.Repeat("a", limit))), limit); err != nil {
 		t.Error(err)
 	}
-	_, err := readBytes(saved(t, gzipped(strings.Repeat("a", limit+1))), limit)
+	_, err := readText(strings.NewReader(gzipped(strings.Repeat("a", limit+1))), limit)
 	wantError(t, err, "limit of 1 MiB")
 }
 
@@ -98,14 +99,14 @@ func FuzzDecodeText(f *testing.F) {
 	f.Add([]byte("\xff\xfea\x00\r\x00\n\x00"))
 	f.Add([]byte("caf\xe9\r"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		text, err := decodeText(data)
+		text, err := readText(bytes.NewReader(data), 1<<20)
 		if err != nil {
 			return
 		}
 		if !utf8.ValidString(text) || strings.ContainsAny(text, "\r\x00") {
 			t.Fatalf("got %q", text)
 		}
-		if again, err := decodeText([]byte(text)); again != text || err != nil {
+		if again, err := readText(iotest.OneByteReader(strings.NewReader(text)), 1<<22); again != text || err != nil {
 			t.Fatalf("%q is read again as %q, %v", text, again, err)
 		}
 	})
