@@ -1,6 +1,10 @@
 package sokoban
 
-import "slices"
+import (
+	"slices"
+
+	"arlarena/internal/seed"
+)
 
 const (
 	attempts  = 4       // rooms tried for one seed
@@ -13,9 +17,9 @@ type generator struct {
 	board
 	boxes, depth int
 
-	python  *twister // one of streams
-	numpy   twister
-	streams [4]twister
+	python  *seed.Twister // one of streams
+	numpy   seed.Twister
+	streams [4]seed.Twister
 	first   int // the seed of streams[0]
 
 	floor   []int
@@ -33,15 +37,15 @@ func newGenerator(rows, cols, boxes, depth int) *generator {
 	return &generator{board: newBoard(rows, cols), boxes: boxes, depth: depth, dragged: make([]bool, boxes)}
 }
 
-// draw leaves the level of a seed in g.board, or reports that the seed has none. It is fastest on consecutive seeds.
-func (g *generator) draw(seed int) bool {
-	k := seed - g.first
+// draw leaves the level of seed n in g.board, or reports that the seed has none. It is fastest on consecutive seeds.
+func (g *generator) draw(n int) bool {
+	k := n - g.first
 	if k <= 0 || k >= len(g.streams) || g.python != &g.streams[k-1] {
-		g.first, k = seed, 0
-		seedPython(&g.streams, uint32(seed))
+		g.first, k = n, 0
+		seed.FourPythons(&g.streams, uint32(n))
 	}
 	g.python = &g.streams[k]
-	g.numpy.seedNumPy(uint32(seed))
+	g.numpy.SeedNumPy(uint32(n))
 	for range attempts {
 		g.carve()
 		if !g.place() {
@@ -83,16 +87,16 @@ func (g *generator) carve() {
 	for i := range g.cells {
 		g.cells[i] = wall
 	}
-	heading := headings[g.python.below(len(headings))]
-	row := 1 + g.python.below(g.rows-1)
-	col := 1 + g.python.below(g.cols-1)
+	heading := headings[g.python.Below(len(headings))]
+	row := 1 + g.python.Below(g.rows-1)
+	col := 1 + g.python.Below(g.cols-1)
 	for range int(1.7 * float64(g.rows+g.cols)) {
-		if g.python.float() < 0.35 {
-			heading = headings[g.python.below(len(headings))]
+		if g.python.Float() < 0.35 {
+			heading = headings[g.python.Below(len(headings))]
 		}
 		row = min(max(row+heading[0], 1), g.rows-2)
 		col = min(max(col+heading[1], 1), g.cols-2)
-		for _, offset := range &brushes[g.python.below(len(brushes))] {
+		for _, offset := range &brushes[g.python.Below(len(brushes))] {
 			g.cells[g.index(row+offset[0], col+offset[1])] = 0
 		}
 	}
@@ -116,7 +120,7 @@ func (g *generator) place() bool {
 		return false
 	}
 	take := func() int {
-		k := g.numpy.belowNumPy(len(g.floor))
+		k := g.numpy.BelowNumPy(len(g.floor))
 		i := g.floor[k]
 		g.floor = slices.Delete(g.floor, k, k+1)
 		return i
@@ -205,7 +209,7 @@ func (g *generator) wander() {
 	}
 	var visited [3]int
 	for n := range visited {
-		if g.python.float() > chance {
+		if g.python.Float() > chance {
 			return
 		}
 		chance, visited[n] = 0.5, g.player
@@ -218,6 +222,6 @@ func (g *generator) wander() {
 		if len(options) == 0 {
 			return
 		}
-		g.putPlayer(options[g.python.below(len(options))])
+		g.putPlayer(options[g.python.Below(len(options))])
 	}
 }

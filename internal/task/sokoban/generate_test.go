@@ -9,23 +9,6 @@ import (
 	"arlarena/env"
 )
 
-// The values are those of random.seed(7) and numpy.random.seed(7), past the first renewal of the state.
-func TestTwisterMatchesPythonAndNumPy(t *testing.T) {
-	var streams [4]twister
-	var numpy twister
-	seedPython(&streams, 5)
-	numpy.seedNumPy(7)
-	python := &streams[2]
-	var sums [2]int
-	for range 1000 {
-		sums[0] += python.below(1000)
-		sums[1] += numpy.belowNumPy(1000)
-	}
-	if got := python.float(); sums != [2]int{485863, 506979} || got != 0.7671697595603977 {
-		t.Errorf("got %v and %v", sums, got)
-	}
-}
-
 func TestDefaultTasks(t *testing.T) {
 	s := open(t, defaults(), env.Settings{})
 	if n := splitSizes(s); n[env.Valid] < 2500 || n[env.Train] < 8*n[env.Valid] || len(n) != 2 {

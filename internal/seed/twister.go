@@ -1,12 +1,12 @@
-package sokoban
+package seed
 
 import "math/bits"
 
-// twister is the MT19937 generator with the seeding and the draws of Python's random module and of NumPy's legacy
-// one. The benchmark's generator uses both, so a seed gives the same level here as there.
+// Twister is the MT19937 generator with the seeding and the draws of Python's random module and of NumPy's legacy
+// one. Benchmarks draw their tasks with those, and a seed must give the same task here as there.
 //
-// A level needs about a hundred numbers, so the state is renewed a word at a time, not a block at a time.
-type twister struct {
+// A Sokoban level needs about a hundred numbers, so the state is renewed a word at a time, not a block at a time.
+type Twister struct {
 	state [twisterWords]uint32
 	next  int
 	ready int // how many words of the state have been seeded
@@ -17,10 +17,10 @@ const (
 	twisterShift = 397
 )
 
-// seedNumPy is numpy.random.seed. Words are seeded when first needed.
-func (t *twister) seedNumPy(seed uint32) { t.state[0], t.next, t.ready = seed, 0, 1 }
+// SeedNumPy is numpy.random.seed. Words are seeded when first needed.
+func (t *Twister) SeedNumPy(seed uint32) { t.state[0], t.next, t.ready = seed, 0, 1 }
 
-func (t *twister) seedUpTo(n int) {
+func (t *Twister) seedUpTo(n int) {
 	x := t.state[t.ready-1]
 	for i := t.ready; i < n; i++ {
 		x = 1812433253*(x^x>>30) + uint32(i)
@@ -30,15 +30,22 @@ func (t *twister) seedUpTo(n int) {
 }
 
 // pythonBase is the state into which Python stirs a seed.
-var pythonBase = func() (t twister) {
-	t.seedNumPy(19650218)
+var pythonBase = func() (t Twister) {
+	t.SeedNumPy(19650218)
 	t.seedUpTo(twisterWords)
 	return t
 }()
 
-// seedPython is random.seed for four consecutive seeds. Seeding is one long chain of multiplications, and the
+// Python is random.seed(seed).
+func Python(seed uint32) *Twister {
+	var streams [4]Twister
+	FourPythons(&streams, seed)
+	return &streams[0]
+}
+
+// FourPythons is random.seed for four consecutive seeds. Seeding is one long chain of multiplications, and the
 // processor runs four such chains in little more time than one.
-func seedPython(t *[4]twister, first uint32) {
+func FourPythons(t *[4]Twister, first uint32) {
 	stir := func(prev, word, factor uint32) uint32 { return word ^ (prev^prev>>30)*factor }
 	const pass1, pass2 = 1664525, 1566083941
 	a, b, c, d := pythonBase.state[0], pythonBase.state[0], pythonBase.state[0], pythonBase.state[0]
@@ -65,7 +72,7 @@ func seedPython(t *[4]twister, first uint32) {
 	}
 }
 
-func (t *twister) uint32() uint32 {
+func (t *Twister) uint32() uint32 {
 	i, after, far := t.next, t.next+1, t.next+twisterShift
 	if far >= twisterWords {
 		far -= twisterWords
@@ -83,14 +90,14 @@ func (t *twister) uint32() uint32 {
 	return y ^ y>>18
 }
 
-// float is Python's random.random.
-func (t *twister) float() float64 {
+// Float is Python's random.random.
+func (t *Twister) Float() float64 {
 	high, low := t.uint32()>>5, t.uint32()>>6
 	return float64(int64(high)<<26|int64(low)) / (1 << 53)
 }
 
-// below is Python's random.randrange(n).
-func (t *twister) below(n int) int {
+// Below is Python's random.randrange(n).
+func (t *Twister) Below(n int) int {
 	for {
 		if x := int(t.uint32() >> bits.LeadingZeros32(uint32(n))); x < n {
 			return x
@@ -98,11 +105,19 @@ func (t *twister) below(n int) int {
 	}
 }
 
-// belowNumPy is numpy.random.randint(n), for n > 1.
-func (t *twister) belowNumPy(n int) int {
+// BelowNumPy is numpy.random.randint(n), for n > 1.
+func (t *Twister) BelowNumPy(n int) int {
 	for {
 		if x := int(t.uint32() & (1<<bits.Len32(uint32(n-1)) - 1)); x < n {
 			return x
 		}
+	}
+}
+
+// Shuffle is Python's random.shuffle.
+func Shuffle[T any](t *Twister, items []T) {
+	for i := len(items) - 1; i > 0; i-- {
+		j := t.Below(i + 1)
+		items[i], items[j] = items[j], items[i]
 	}
 }
