@@ -1,0 +1,85 @@
+package sandbox
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// jail is a run under bubblewrap. Bubblewrap waits for the sandbox's process 1, which the kernel lets end only after
+// all the others.
+type jail struct {
+	cmd   *exec.Cmd
+	first *os.Process // process 1; nil if bubblewrap failed before making it
+}
+
+func (j *jail) command() *exec.Cmd { return j.cmd }
+
+func (j *jail) start() error {
+	read, write, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer read.Close()
+	j.cmd.ExtraFiles = []*os.File{write}
+	err = j.cmd.Start()
+	write.Close()
+	if err != nil {
+		return err
+	}
+	var info struct {
+		Pid int `json:"child-pid"`
+	}
+	// If bubblewrap fails here, its exit status and standard error say why.
+	if read.SetReadDeadline(time.Now().Add(startTime)) == nil && json.NewDecoder(read).Decode(&info) == nil && info.Pid > 1 {
+		j.first, _ = os.FindProcess(info.Pid)
+	}
+	return nil
+}
+
+func (j *jail) kill() {
+	if j.first == nil || j.first.Kill() != nil {
+		killGroup(j.cmd.Process)
+	}
+}
+
+func (j *jail) close() {
+	if j.first != nil {
+		_ = j.first.Kill() // it is still there only if bubblewrap was killed
+		_ = j.first.Release()
+	}
+}
+
+// broken relies on process 1, which exits with 0 or 1 whatever the script does.
+func (j *jail) broken() bool {
+	status := j.cmd.ProcessState.ExitCode()
+	return status != 0 && status != 1
+}
+
+// memory adds up the temporary folder and the script's processes, each with its share of the pages that they have in
+// common. The kernel limits them only one by one.
+func (j *jail) memory() (bytes int64) {
+	if j.first == nil {
+		return 0
+	}
+	root := fmt.Sprintf("/proc/%d/root", j.first.Pid)
+	var folder syscall.Statfs_t
+	if syscall.Statfs(root+"/tmp", &folder) == nil {
+		bytes = int64(folder.Blocks-folder.Bfree) * int64(folder.Bsize) //nolint:unconvert // 32 bits on some processors
+	}
+	processes, _ := filepath.Glob(root + "/proc/[0-9]*")
+	for _, p := range processes {
+		summary, _ := os.ReadFile(p + "/smaps_rollup") // it may have just ended
+		if _, rest, ok := strings.Cut(string(summary), "\nPss:"); ok {
+			var kib int64
+			_, _ = fmt.Sscan(rest, &kib)
+			bytes += kib << 10
+		}
+	}
+	return bytes
+}
