@@ -7,6 +7,7 @@ isolated, user, memory, processes, disk, seconds = map(int, sys.argv[1:7])
 sys.path[:] = sys.argv[7:]
 system = __import__("nt" if sys.platform == "win32" else "posix")  # os without its start-up cost
 
+system.closerange(3, 4096)  # whatever the trainer itself inherited
 if isolated and (child := system.fork()):
     # Stay as process 1, out of the script's reach: when it exits, the kernel ends all the others.
     while (ended := system.wait())[0] != child:

@@ -48,7 +48,7 @@ func isolation(ctx context.Context, py python, c Config) (func() (process, error
 		args = append(args, "--size", strconv.FormatInt(c.Disk, 10))
 	}
 	args = append(args, "--perms", "1777", "--tmpfs", "/tmp", "--chdir", "/tmp", "--proc", "/proc",
-		"--dev-bind", "/dev/null", "/dev/null", "--dev-bind", "/dev/urandom", "/dev/urandom", "--symlink", "/tmp", "/dev/shm")
+		"--dir", "/dev", "--dev-bind", "/dev/null", "/dev/null", "--dev-bind", "/dev/urandom", "/dev/urandom", "--symlink", "/tmp", "/dev/shm")
 	for _, folder := range c.Mounts {
 		if _, err := os.Stat(folder); err != nil {
 			return nil, fmt.Errorf("env.mounts: %w", err)

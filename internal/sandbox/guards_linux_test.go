@@ -20,7 +20,7 @@ import (
 // marked returns a line with which a script names its processes, and a function that counts those still there.
 func marked() (line string, count func() int) {
 	name := fmt.Sprintf("t%d", time.Now().UnixNano()%1e13)
-	return fmt.Sprintf("with open('/proc/self/comm', 'w') as f: f.write('%s')\n", name), func() (n int) {
+	return fmt.Sprintf("with open('/proc/thread-self/comm', 'w') as f: f.write('%s')\n", name), func() (n int) {
 		files, _ := filepath.Glob("/proc/[0-9]*/comm")
 		for _, file := range files {
 			if comm, _ := os.ReadFile(file); string(comm) == name+"\n" {
