@@ -45,7 +45,7 @@ func (s Suite) Check(ctx context.Context) error {
 	s.Episodes = cmp.Or(s.Episodes, 10_000)
 	c := &checker{Suite: s}
 	if err := guarded(func() error { return c.tasks(ctx) }); err != nil {
-		return fmt.Errorf("tasks: %w", err)
+		return errors.Join(fmt.Errorf("tasks: %w", err), closeSource(c.source))
 	}
 	var errs []error
 	for _, check := range []struct {
@@ -64,7 +64,7 @@ func (s Suite) Check(ctx context.Context) error {
 			errs = append(errs, fmt.Errorf("%s: %w", check.name, err))
 		}
 	}
-	return errors.Join(errs...)
+	return errors.Join(append(errs, closeSource(c.source))...)
 }
 
 type checker struct {

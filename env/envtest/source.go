@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"reflect"
 	"runtime"
 	"slices"
@@ -67,11 +68,11 @@ func (c *checker) reopening(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if !slices.Equal(again.Tasks(), c.source.Tasks()) || !reflect.DeepEqual(again.Info(), c.source.Info()) {
-			return fmt.Errorf("the tasks or the info changed between GOMAXPROCS=%d and GOMAXPROCS=%d", procs, n)
-		}
+		same := slices.Equal(again.Tasks(), c.source.Tasks()) && sameInfo(again.Info(), c.source.Info())
 		got, err := c.play(ctx, again, c.sample[0], 0)
-		if err != nil {
+		if closeErr := closeSource(again); !same {
+			return fmt.Errorf("the tasks or the info changed between GOMAXPROCS=%d and GOMAXPROCS=%d", procs, n)
+		} else if err := errors.Join(err, closeErr); err != nil {
 			return err
 		}
 		if err := got.differs(want); err != nil {
@@ -96,6 +97,19 @@ func (c *checker) splits(ctx context.Context) error {
 			return fmt.Errorf("%q (%s) and %q (%s) open with the same observation", owner.ID, owner.Split, task.ID, task.Split)
 		}
 		owners[key] = task
+	}
+	return nil
+}
+
+func sameInfo(a, b env.Info) bool {
+	bothEnd := (a.Ends == nil) == (b.Ends == nil)
+	a.Ends, b.Ends = nil, nil // functions cannot be compared
+	return bothEnd && reflect.DeepEqual(a, b)
+}
+
+func closeSource(s env.Source) error {
+	if closer, ok := s.(io.Closer); ok {
+		return closer.Close()
 	}
 	return nil
 }
