@@ -4,10 +4,11 @@ import (
 	"arlarena/env"
 	"arlarena/internal/engine"
 	"arlarena/internal/engine/native"
+	"arlarena/internal/task/openenv"
 	"arlarena/internal/task/sokoban"
 )
 
-var builtInTasks = []env.Kind{sokoban.Kind}
+var builtInTasks = []env.Kind{sokoban.Kind, openenv.Kind}
 
 var engines = []engine.Kind{native.Kind}
 
