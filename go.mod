@@ -7,6 +7,7 @@ require (
 	github.com/ardanlabs/jinja v1.8.0
 	github.com/blevesearch/go-porterstemmer v1.0.3
 	github.com/clipperhouse/uax29/v2 v2.7.0
+	github.com/coder/websocket v1.8.16
 	github.com/dlclark/regexp2/v2 v2.13.3
 	github.com/goccy/go-yaml v1.19.2
 	github.com/klauspost/compress v1.20.5
