@@ -5,10 +5,11 @@ import (
 	"arlarena/internal/engine"
 	"arlarena/internal/engine/native"
 	"arlarena/internal/task/openenv"
+	"arlarena/internal/task/searchqa"
 	"arlarena/internal/task/sokoban"
 )
 
-var builtInTasks = []env.Kind{sokoban.Kind, openenv.Kind}
+var builtInTasks = []env.Kind{sokoban.Kind, searchqa.Kind, openenv.Kind}
 
 var engines = []engine.Kind{native.Kind}
 

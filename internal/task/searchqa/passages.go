@@ -1,0 +1,108 @@
+package searchqa
+
+import (
+	"slices"
+	"strings"
+
+	"arlarena/internal/dataset"
+)
+
+// joinPassage gives the official layout: the title in double quotes, a newline, and the text.
+func joinPassage(title, text string) string {
+	if title == "" {
+		return text
+	}
+	return `"` + title + "\"\n" + text
+}
+
+func splitPassage(contents string) (title, text string) {
+	first, rest, ok := strings.Cut(contents, "\n")
+	if !ok || len(first) < 2 || first[0] != '"' || first[len(first)-1] != '"' {
+		return "", contents
+	}
+	return first[1 : len(first)-1], rest
+}
+
+var textNames = []string{"contents", "text", "paragraph_text", "passage", "content", "body"}
+
+// parsePassage reads a row of a corpus, or a document from a retriever.
+func parsePassage(row dataset.Row) (string, error) {
+	if row.Get(textNames[0]) != nil {
+		return row.Text("passage", textNames[0])
+	}
+	title := textOf(row.Get("title"))
+	if title != "" && row.Get(textNames...) == nil {
+		return joinPassage(title, ""), nil
+	}
+	text, err := row.Text("passage", textNames...)
+	return joinPassage(title, text), err
+}
+
+// passagesOf returns the paragraphs that a question's row carries, in the layout of MuSiQue, HotpotQA or SQuAD.
+func passagesOf(row dataset.Row) (passages []string) {
+	for _, p := range row.Get("paragraphs").List() {
+		if text := textOf(p.Get(textNames...)); text != "" {
+			passages = append(passages, joinPassage(textOf(p.Get("title")), text))
+		}
+	}
+	context := row.Get("context")
+	titled := pairs(context, "title", "sentences")
+	for _, p := range titled {
+		passages = append(passages, joinPassage(textOf(p[0]), joinSentences(p[1].List())))
+	}
+	if text := textOf(context); text != "" && len(titled) == 0 {
+		passages = append(passages, joinPassage(textOf(row.Get("title")), text))
+	}
+	return passages
+}
+
+// leadsOf returns the titles of the passages that a row marks as supporting its answer.
+func leadsOf(row dataset.Row) (leads []string) {
+	add := func(v dataset.Value) {
+		if title := textOf(v); title != "" && !slices.Contains(leads, title) {
+			leads = append(leads, title)
+		}
+	}
+	for _, fact := range pairs(row.Get("supporting_facts"), "title", "sent_id") {
+		add(fact[0])
+	}
+	for _, p := range row.Get("paragraphs").List() {
+		if textOf(p.Get("is_supporting")) == "true" {
+			add(p.Get("title"))
+		}
+	}
+	return leads
+}
+
+// pairs reads a list of pairs, as HotpotQA's own files have, or an object of two lists, as its Parquet files have.
+func pairs(v dataset.Value, first, second string) (all [][2]dataset.Value) {
+	for _, item := range v.List() {
+		if pair := item.List(); len(pair) == 2 {
+			all = append(all, [2]dataset.Value(pair))
+		}
+	}
+	firsts, seconds := v.Get(first).List(), v.Get(second).List()
+	for i := range min(len(firsts), len(seconds)) {
+		all = append(all, [2]dataset.Value{firsts[i], seconds[i]})
+	}
+	return all
+}
+
+// joinSentences adds the space that HotpotQA's sentences start with and 2WikiMultiHopQA's lack.
+func joinSentences(sentences []dataset.Value) string {
+	var b strings.Builder
+	for _, s := range sentences {
+		text := textOf(s)
+		if b.Len() > 0 && text != "" && text[0] != ' ' && !strings.HasSuffix(b.String(), " ") {
+			b.WriteByte(' ')
+		}
+		b.WriteString(text)
+	}
+	return b.String()
+}
+
+// textOf returns "" for a list or an object.
+func textOf(v dataset.Value) string {
+	text, _ := v.Text()
+	return text
+}

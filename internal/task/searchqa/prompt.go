@@ -1,0 +1,91 @@
+package searchqa
+
+import (
+	"fmt"
+	"strings"
+
+	"arlarena/env"
+	"arlarena/internal/prompt"
+)
+
+// instructions open every official prompt. Nothing in them varies, so all prompts share this prefix.
+const instructions = `You answer a question, and can look things up with a search engine first.
+Reason inside <think></think>, then do exactly one of these:
+- to look something up, write a query inside <search></search>;
+- to finish, write a short answer and nothing else inside <answer></answer>, such as <answer>Lisbon</answer>.
+
+Question: `
+
+// view is what a prompt may show. Its fields are the ones that a user's template can name.
+type view struct {
+	Question string
+	Turn     int // from 1
+	Taken    int
+	MaxTurns int
+	History  []turn // oldest first
+}
+
+func (e *episode) Prompt() []env.Message {
+	s, taken := e.source, len(e.turns)
+	v := view{Question: e.question.text, Turn: taken + 1, Taken: taken, MaxTurns: s.maxTurns, History: e.turns[max(taken-s.history, 0):]}
+	return []env.Message{{Role: "user", Content: s.render(v)}}
+}
+
+func (s *source) render(v view) string {
+	if s.template != nil {
+		// A template that passed its trials can still fail on what they lacked; the style's own prompt then stands in.
+		if text, err := s.template.Render(v); err == nil {
+			return text
+		}
+	}
+	if s.compact {
+		return compactPrompt(v)
+	}
+	return officialPrompt(v)
+}
+
+// officialPrompt gives the count of turns last, so that a prompt shares its history with the one before.
+func officialPrompt(v view) string {
+	var b strings.Builder
+	b.WriteString(instructions)
+	b.WriteString(v.Question)
+	if len(v.History) == 0 {
+		return b.String()
+	}
+	b.WriteString("\n\nYour earlier steps follow, with each query inside <search></search> and what it found inside <information></information>.\n")
+	for _, t := range v.History {
+		fmt.Fprintf(&b, "Step %d:%s %s\n\n", t.Turn, t.Action, t.Observation)
+	}
+	fmt.Fprintf(&b, "Steps taken: %d.", v.Taken)
+	return b.String()
+}
+
+// compactPrompt is for the tiny model, where every token counts: the question, then a line for each earlier turn with
+// the passages that it found.
+func compactPrompt(v view) string {
+	var b strings.Builder
+	b.WriteString(v.Question)
+	for _, t := range v.History {
+		b.WriteByte('\n')
+		for _, p := range t.Passages {
+			if title, text := splitPassage(p); strings.HasPrefix(text, title) {
+				b.WriteString(" " + text)
+			} else {
+				b.WriteString(" " + title + ": " + text)
+			}
+		}
+	}
+	return b.String()
+}
+
+// parseTemplate tries a user's template on the first turns of an episode: after a search, and after no action.
+func parseTemplate(text string, history int) (*prompt.Template, error) {
+	found := []string{joinPassage("Lisbon", "A city.")}
+	turns := []turn{{1, "<search>city</search>", "city", information(found), found}, {Turn: 2}}
+	var views []any
+	const asked = "Which city?"
+	for taken := range len(turns) + 1 {
+		views = append(views, view{asked, taken + 1, taken, len(turns) + 1, turns[max(taken-history, 0):taken]})
+	}
+	return prompt.Parse(text, "Question", asked, views...)
+}
