@@ -7,9 +7,10 @@ import (
 	"arlarena/internal/task/openenv"
 	"arlarena/internal/task/searchqa"
 	"arlarena/internal/task/sokoban"
+	"arlarena/internal/task/toolmath"
 )
 
-var builtInTasks = []env.Kind{sokoban.Kind, searchqa.Kind, openenv.Kind}
+var builtInTasks = []env.Kind{sokoban.Kind, toolmath.Kind, searchqa.Kind, openenv.Kind}
 
 var engines = []engine.Kind{native.Kind}
 

@@ -1,0 +1,141 @@
+package toolmath
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"arlarena/env"
+	"arlarena/internal/dataset"
+	"arlarena/internal/grader"
+)
+
+var (
+	problemColumns  = []string{"problem", "question", "prompt", "query", "input"}
+	answerColumns   = []string{"reward_model.ground_truth", "answer", "final_answer", "expected_answer", "ground_truth", "gold", "target", "label"}
+	solutionColumns = []string{"solution"}
+)
+
+const maxAnswerBytes = 2000
+
+// warnings is where a file's tolerated faults are named.
+var warnings io.Writer = os.Stderr
+
+// readProblems reads a file or a folder of them. A task's type is its file.
+func readProblems(path string) ([]env.Task, []problem, error) {
+	files, err := dataset.Files(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	var tasks []env.Task
+	var problems []problem
+	var unanswered []string
+	rows, err := dataset.ReadTasks(files, func(file dataset.File, row dataset.Row) (string, error) {
+		p, err := readProblem(row)
+		if err == nil && p.gold == "" {
+			unanswered = append(unanswered, row.Place)
+		}
+		tasks, problems = append(tasks, env.Task{Type: file.Name}), append(problems, p)
+		return p.text, err
+	}, slices.Concat(problemColumns, answerColumns, solutionColumns)...)
+	if err != nil {
+		return nil, nil, err
+	}
+	// Published verl files have the odd empty answer, and users should not have to edit them. More is a broken file.
+	if len(unanswered)*100 > len(rows) {
+		return nil, nil, fmt.Errorf("%s: the row has no answer: reward_model.ground_truth is empty, as it is in %d of the %d rows", unanswered[0], len(unanswered), len(rows))
+	}
+	const named = 5
+	for _, place := range unanswered[:min(len(unanswered), named)] {
+		fmt.Fprintf(warnings, "warning: %s: the row has no answer, so it can never score (%d of %d rows)\n", place, len(unanswered), len(rows))
+	}
+	for i, row := range rows {
+		tasks[i].ID, tasks[i].Split = row.ID, env.Split(row.Split)
+	}
+	return tasks, problems, nil
+}
+
+// readProblem leaves the gold answer empty only in a row of verl's layout.
+func readProblem(row dataset.Row) (p problem, err error) {
+	if p.text, err = readText(row); err != nil {
+		return p, err
+	}
+	p.solution, _ = row.Get(solutionColumns...).Text() // it is optional, whatever its shape
+	answer, err := readAnswer(row.Get(answerColumns...))
+	if err != nil {
+		return p, fmt.Errorf("the answer: %w", err)
+	}
+	gold, worked := goldIn(answer)
+	switch {
+	case worked:
+		p.gold, p.solution = gold, answer
+	case answer != "":
+		p.gold = answer
+	default:
+		// MATH has only a solution, and some tables call their answers that.
+		if p.gold, worked = goldIn(p.solution); !worked && len(strings.Fields(p.solution)) == 1 {
+			p.gold, p.solution = strings.TrimSpace(p.solution), ""
+		}
+	}
+	switch {
+	case p.gold == "" && row.Get("reward_model") == nil:
+		return p, row.Missing("answer", answerColumns[1:]...)
+	case len(p.gold) > maxAnswerBytes:
+		return p, fmt.Errorf(`the answer has %d bytes, and the limit is %d; in a worked solution, mark the answer with \boxed{} or ####`, len(p.gold), maxAnswerBytes)
+	}
+	return p, nil
+}
+
+// readText prefers verl's prompt, a list of messages, of which the user's last is the problem.
+func readText(row dataset.Row) (string, error) {
+	for _, message := range slices.Backward(row.Get("prompt").List()) {
+		if role, _ := message.Get("role").Text(); strings.EqualFold(role, "user") {
+			if text, err := message.Get("content").Text(); text != "" || err != nil {
+				return strings.TrimSpace(text), err
+			}
+			return "", errors.New("the row has no problem: the user's message in its prompt is empty")
+		}
+	}
+	text, err := row.Text("problem", problemColumns...)
+	if text = strings.TrimSpace(text); err == nil && text == "" {
+		err = row.Missing("problem", problemColumns...)
+	}
+	return text, err
+}
+
+// savedExponent is a number as spreadsheets and Python save it. Anything looser could be a multiple of e.
+var savedExponent = regexp.MustCompile(`^-?\d(\.\d+)?(E[+-]\d+|e-\d\d+)$`)
+
+func readAnswer(v dataset.Value) (string, error) {
+	if items := v.List(); len(items) == 1 && v[0] == '[' {
+		v = items[0]
+	}
+	text, err := v.Text()
+	text = strings.TrimSpace(text)
+	if v.IsNumber() && strings.ContainsAny(text, "eE") || savedExponent.MatchString(text) {
+		if x, err := strconv.ParseFloat(text, 64); err == nil {
+			text = strconv.FormatFloat(x, 'f', -1, 64)
+		}
+	}
+	return text, err
+}
+
+// finalMark precedes the answer in a GSM8K solution.
+const finalMark = "####"
+
+// goldIn finds the answer that a worked solution marks.
+func goldIn(text string) (gold string, marked bool) {
+	at := strings.LastIndex(text, finalMark)
+	if boxed := strings.LastIndex(text, `\boxed`); boxed > at {
+		return grader.Extract(text[boxed:]), true
+	}
+	if at < 0 {
+		return "", false
+	}
+	return strings.TrimSpace(text[at+len(finalMark):]), true
+}

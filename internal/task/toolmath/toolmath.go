@@ -1,0 +1,94 @@
+// Package toolmath is the math task: the model solves a problem over several turns, and may run Python between them.
+// The protocol is ARLArena's.
+package toolmath
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"arlarena/env"
+	"arlarena/internal/remote"
+)
+
+// Kind is the math task.
+var Kind = env.Kind{
+	Name:     "math",
+	About:    "solve problems with a sandboxed Python, from generated ones to GSM8K, MATH or your own file",
+	MaxTurns: 5,
+	Defaults: func() env.Options {
+		return &options{
+			Prompt: "official", MaskVoid: true, Problems: 20_000, TeachStories: true,
+			Python: "python3", Isolation: true, Timeout: 10, MemoryMB: 512, Processes: 50,
+		}
+	},
+}
+
+type options struct {
+	Prompt       string `yaml:"prompt" doc:"official, or compact for the tiny model"`
+	Template     string `yaml:"template" doc:"your own prompt, as the text of a Go template"`
+	MaskVoid     bool   `yaml:"mask_void" doc:"do not train on an episode in which a reply has neither code nor a box"`
+	Problems     int    `yaml:"problems" doc:"starter problems to generate"`
+	TeachStories bool   `yaml:"teach_stories" doc:"false keeps the expert from demonstrating starter problems of the type story"`
+
+	Python     string   `yaml:"python" doc:"the interpreter: a program on the PATH, or its full path"`
+	Isolation  bool     `yaml:"isolation" doc:"false runs the model's code without bubblewrap, free to use your files and network"`
+	SandboxURL string   `yaml:"sandbox_url" doc:"run the code on this service instead of on this machine"`
+	Timeout    float64  `yaml:"timeout" doc:"seconds that a script may run"`
+	MemoryMB   int      `yaml:"memory_mb" doc:"MiB of memory that a script may use"`
+	Processes  int      `yaml:"processes" doc:"processes and threads that a script may have"`
+	Workers    int      `yaml:"workers" doc:"scripts that run at once; 0 is one for each core, or 32 on a service"`
+	Mounts     []string `yaml:"mounts" doc:"more folders that scripts may read, by their full paths, such as /nix/store"`
+}
+
+const maxProblems = 200_000 // half of the pairs of factors
+
+func (o *options) Validate() error {
+	switch {
+	case o.Prompt != "official" && o.Prompt != "compact":
+		return fmt.Errorf("env.prompt is %q: want official or compact", o.Prompt)
+	case o.Problems < 100 || o.Problems > maxProblems:
+		return fmt.Errorf("env.problems is %d: want 100 to %d", o.Problems, maxProblems)
+	case o.Python == "":
+		return errors.New("env.python is empty: want a program such as python3")
+	case !(o.Timeout > 0 && o.Timeout <= 3600):
+		return fmt.Errorf("env.timeout is %g: want seconds above 0, up to 3600", o.Timeout)
+	case o.MemoryMB < 64 || o.MemoryMB > 1<<20:
+		return fmt.Errorf("env.memory_mb is %d: want 64 to %d", o.MemoryMB, 1<<20)
+	case o.Processes < 1 || o.Processes > 4096:
+		return fmt.Errorf("env.processes is %d: want 1 to 4096", o.Processes)
+	case o.Workers < 0 || o.Workers > 4096:
+		return fmt.Errorf("env.workers is %d: want 0 to 4096", o.Workers)
+	}
+	for _, folder := range o.Mounts {
+		if folder == "" || folder[0] != '/' {
+			return fmt.Errorf("env.mounts has %q: want full paths", folder)
+		}
+	}
+	if o.SandboxURL != "" {
+		if err := remote.CheckURL(o.SandboxURL); err != nil {
+			return fmt.Errorf("env.sandbox_url: %w", err)
+		}
+	}
+	_, err := parseTemplate(o.Template)
+	return err
+}
+
+// Open leaves the sandbox for the first episode, so that tasks can be listed on any machine.
+func (o *options) Open(_ context.Context, settings env.Settings) (env.Source, error) {
+	if err := o.Validate(); err != nil {
+		return nil, err
+	}
+	s := &source{options: *o, settings: settings, python: &interpreter{open: o.openSandbox}}
+	var err error
+	if s.template, err = parseTemplate(o.Template); err != nil {
+		return nil, err
+	}
+	if settings.Data == "" {
+		s.tasks, s.problems = generate(o.Problems)
+	} else if s.tasks, s.problems, err = readProblems(settings.Data); err != nil {
+		return nil, err
+	}
+	s.index()
+	return s, nil
+}

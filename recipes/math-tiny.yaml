@@ -1,0 +1,49 @@
+about: a tiny model learns to turn word problems into Python, and to read the result
+model: tiny
+method: sampo
+
+env:
+  name: math
+  prompt: compact
+  max_turns: 3
+  teach_stories: false # what the stories' wordings mean is left for RL to find
+
+rollout:
+  max_tokens: 16 # the expert's replies take at most 13
+  max_observation_tokens: 32
+  temperature: 1.0
+
+clone:
+  steps: 600
+  episodes: 600
+  batch: 32
+  lr: 3.0e-3
+  warmup: 20
+  decay: 0.4
+
+train:
+  iterations: 40
+  groups: 24
+  group_size: 8
+  minibatches: 2
+  passes: 2
+  shuffle: true
+  lr: 1.0e-3
+  warmup: 8
+  decay: 0.5
+  beta2: 0.99
+
+methods:
+  all: {invalid_penalty: 0, kl_coef: 0.001, max_rounds: 1}
+  # The mean over a short reply moves further than the mean over a long one.
+  gspo: {eps_low: 0.03, eps_high: 0.03}
+  sampo: {eps_low: 0.03, eps_high: 0.03}
+
+eval:
+  tasks: 300
+  every: 0
+
+checkpoint:
+  every: 20
+episodes:
+  every: 10

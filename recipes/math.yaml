@@ -1,0 +1,49 @@
+about: ARLArena's maths task with the paper's settings; a 4B base model learns to use Python
+# On a CPU, add: model=HuggingFaceTB/SmolLM2-135M-Instruct rollout.max_tokens=256 train.groups=4 eval.tasks=32 eval.samples=1
+model: Qwen/Qwen3-4B-Base
+method: gspo # the paper's best on this task
+
+env:
+  name: math
+  prompt: official
+  max_turns: 5
+
+engine:
+  tiny: {context: 16384} # room for model=tiny
+
+rollout:
+  max_tokens: 4096
+  max_observation_tokens: 256
+
+# The paper clones nothing for this task. These apply once clone.steps is set.
+clone:
+  batch: 8
+  lr: 1.0e-4
+
+train:
+  iterations: 280 # 17 passes over the 8,523 training problems
+  groups: 512
+  group_size: 5
+  minibatches: 4 # 128 groups each
+  lr: 1.0e-6
+
+methods:
+  all: {kl_coef: 0, entropy_coef: 0, invalid_penalty: 0}
+  grpo: {eps_high: 0.28}
+  grpo-st: {eps_high: 0.28}
+  grpo-sm: {eps_high: 0.28}
+  dapo-grpo: {eps_high: 0.28}
+  cispo: {eps_high: 0.28}
+  cispo-sm: {eps_high: 0.28}
+  gspo: {eps_low: 0.0003, eps_high: 0.0004}
+
+eval:
+  tasks: 128
+  samples: 4
+  temperature: 0.6
+  top_p: 0.7
+  every: 10
+
+checkpoint:
+  every: 10
+  keep: 2
