@@ -8,9 +8,10 @@ import (
 	"arlarena/internal/task/searchqa"
 	"arlarena/internal/task/sokoban"
 	"arlarena/internal/task/toolmath"
+	"arlarena/internal/task/webshop"
 )
 
-var builtInTasks = []env.Kind{sokoban.Kind, toolmath.Kind, searchqa.Kind, openenv.Kind}
+var builtInTasks = []env.Kind{sokoban.Kind, webshop.Kind, toolmath.Kind, searchqa.Kind, openenv.Kind}
 
 var engines = []engine.Kind{native.Kind}
 
