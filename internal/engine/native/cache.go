@@ -45,6 +45,9 @@ func (c *cache) clear() {
 	c.nodes, c.free, c.nextDist = append(c.nodes[:0], node{}), c.free[:0], 0
 }
 
+// large says that the tokens in the cache take so much memory that it is worth giving back between rollouts.
+func (c *cache) large() bool { return 4*len(c.nodes)*len(c.kv)*c.kv[0].width > 256<<20 }
+
 // reserve makes sure that a path of n tokens can fit, whatever the configured size.
 func (c *cache) reserve(n int) {
 	if c.capacity <= n {
@@ -53,7 +56,7 @@ func (c *cache) reserve(n int) {
 	for l := range c.kv {
 		// Untouched pages cost nothing, so the whole capacity is allocated at once.
 		if kv := &c.kv[l]; len(kv.data) < c.capacity*kv.width {
-			grown := make([]float32, c.capacity*kv.width)
+			grown := floats(c.capacity * kv.width)
 			copy(grown, kv.data)
 			kv.data = grown
 		}

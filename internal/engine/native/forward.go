@@ -50,6 +50,12 @@ func (b *activations) resize(a *arch, n int) {
 	b.gateUp.resize(n, 2*a.FFN)
 }
 
+func (b *activations) discard() {
+	for _, r := range []rows{b.input, b.qkv, b.rawQK, b.attn, b.mid, b.gateUp} {
+		discard(r.data)
+	}
+}
+
 // keep says which activations outlive their layer.
 type keep int
 

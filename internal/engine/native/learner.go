@@ -14,12 +14,16 @@ import (
 func (e *Engine) Score(ctx context.Context, w engine.Weights, b engine.Batch) ([]engine.Scores, error) {
 	e.busy.Lock()
 	defer e.busy.Unlock()
-	weights := e.policy
-	if w == engine.Reference {
-		if weights = e.reference; weights == nil {
-			return nil, errors.New("there is no reference before the policy is frozen")
-		}
+	switch {
+	case w == engine.Policy:
+		return e.score(ctx, e.policy, b)
+	case e.reference == nil:
+		return nil, errors.New("there is no reference before the policy is frozen")
 	}
+	return e.memo.scores(b, func(unseen engine.Batch) ([]engine.Scores, error) { return e.score(ctx, e.reference, unseen) })
+}
+
+func (e *Engine) score(ctx context.Context, weights *params, b engine.Batch) ([]engine.Scores, error) {
 	out := make([]engine.Scores, len(b.Sequences))
 	err := e.eachTree(ctx, b, func(t *tree) {
 		e.model.forward(weights, &t.pass, nil, keepNothing)
@@ -35,6 +39,7 @@ func (e *Engine) Score(ctx context.Context, w engine.Weights, b engine.Batch) ([
 func (e *Engine) Accumulate(ctx context.Context, b engine.Batch, loss engine.Loss) error {
 	e.busy.Lock()
 	defer e.busy.Unlock()
+	e.makeRoomToLearn()
 	e.startOptimiser()
 	return e.eachTree(ctx, b, func(t *tree) {
 		k := keepAll
@@ -148,6 +153,7 @@ func (e *Engine) Freeze(context.Context) error {
 		e.reference = e.like(e.base)
 	}
 	copy(e.reference.flat, e.policy.flat)
+	e.memo = memo{}
 	e.resetOptimiser()
 	return nil
 }

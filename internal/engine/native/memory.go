@@ -88,3 +88,27 @@ func (c costs) plan(a *arch, microBatch, limit int, s engine.Settings) (budget, 
 }
 
 func mebibytes(n int) string { return fmt.Sprintf("%d MiB", ceilDiv(n, 1<<20)) }
+
+// Sampling needs the cache and learning needs the activations. Where the cache is large they take turns, so that the
+// peak is the greater of the two and not their sum.
+
+func (e *Engine) makeRoomToLearn() {
+	if !e.cache.large() {
+		return
+	}
+	e.cache.clear()
+	for _, kv := range e.cache.kv {
+		discard(kv.data)
+	}
+	e.takingTurns = true
+}
+
+func (e *Engine) makeRoomToSample() {
+	if !e.takingTurns {
+		return
+	}
+	for l := range e.model.own {
+		e.model.own[l].discard()
+	}
+	e.takingTurns = false
+}

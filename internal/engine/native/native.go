@@ -68,11 +68,13 @@ type Engine struct {
 	gradient, moment1, moment2 *params
 	steps                      int
 
-	forest  forest
-	tree    tree
-	heads   *heads
-	cache   *cache
-	sampler sampler
+	forest      forest
+	tree        tree
+	heads       *heads
+	cache       *cache
+	sampler     sampler
+	memo        memo
+	takingTurns bool // the cache has been given back, and the activations will be
 }
 
 // Open implements [engine.Options].

@@ -44,7 +44,7 @@ type tensor struct {
 
 func newParams(a *arch) *params {
 	// The first layout only measures.
-	return layOut(a, make([]float32, layOut(a, nil).size)).params
+	return layOut(a, floats(layOut(a, nil).size)).params
 }
 
 // layout hands out consecutive parts of a flat buffer.

@@ -14,7 +14,7 @@ const rowsAtOnce = 4 * stripe
 // resize makes room for n rows, whose contents are undefined. The memory is kept for the next pass.
 func (b *rows) resize(n, width int) {
 	if cap(b.data) < n*width {
-		b.data = make([]float32, roundUp(n, rowsAtOnce)*width)
+		b.data = floats(roundUp(n, rowsAtOnce) * width)
 	}
 	b.data, b.width = b.data[:n*width], width
 }

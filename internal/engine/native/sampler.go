@@ -50,6 +50,7 @@ func (e *Engine) Sample(ctx context.Context, r engine.Request) (engine.Completio
 func (e *Engine) serve() {
 	e.busy.Lock()
 	defer e.busy.Unlock()
+	e.makeRoomToSample()
 	s := &e.sampler
 	for {
 		// Lets the episodes that just got a reply ask for their next one in time for this step.

@@ -80,6 +80,7 @@ func (e *Engine) Load(_ context.Context, dir string) error {
 	}
 
 	e.cache.clear()
+	e.memo = memo{}
 	e.resetOptimiser()
 	if e.steps = steps; steps > 0 {
 		e.startOptimiser()
