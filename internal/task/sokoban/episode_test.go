@@ -80,10 +80,8 @@ func TestOfficialPrompt(t *testing.T) {
 	moved := step(t, e, "up").Text
 	step(t, e, "jump")
 	now := step(t, e, "left").Text
-	want := instructions + "Turns taken: 3. The last 2:\n" +
-		"[Observation 2: '" + moved + "', Action 2: 'Still']\n" +
-		"[Observation 3: '" + moved + "', Action 3: 'Left']\n" +
-		"Turn 4. Board:\n" + now
+	want := instructions + "Board:\n" + moved + "\nYour move: Still\nBoard:\n" + moved + "\nYour move: Left\nBoard:\n" + now +
+		"\nThat is the board now. Turns taken: 3."
 	if got := e.Prompt()[0].Content; got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}

@@ -46,19 +46,19 @@ type pastTurn struct {
 
 var historyNames = [...]string{"Up", "Down", "Left", "Right", "Still"}
 
+// officialPrompt counts the turns after the boards. Turns that have seen the same boards then share their prefix,
+// whenever they saw them.
 func officialPrompt(v view) string {
 	var b strings.Builder
 	b.Grow(len(instructions) + (len(v.History)+1)*(len(v.Board)+64))
 	b.WriteString(instructions)
-	if len(v.History) > 0 {
-		fmt.Fprintf(&b, "Turns taken: %d. The last %d:\n", v.Taken, len(v.History))
-		for _, h := range v.History {
-			fmt.Fprintf(&b, "[Observation %d: '%s', Action %d: '%s']\n", h.Turn, h.Board, h.Turn, h.Action)
-		}
-		fmt.Fprintf(&b, "Turn %d. ", v.Turn)
+	for _, h := range v.History {
+		fmt.Fprintf(&b, "Board:\n%s\nYour move: %s\n", h.Board, h.Action)
 	}
-	b.WriteString("Board:\n")
-	b.WriteString(v.Board)
+	b.WriteString("Board:\n" + v.Board)
+	if len(v.History) > 0 {
+		fmt.Fprintf(&b, "\nThat is the board now. Turns taken: %d.", v.Taken)
+	}
 	return b.String()
 }
 
