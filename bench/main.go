@@ -33,6 +33,7 @@ var benchmarks = map[string]func(context.Context, *command) (figures, error){
 	"sampling_vs_llamacpp":    samplingVsLlamaCpp,
 	"two_threads_vs_one":      twoThreadsVsOne,
 	"scaling":                 scaling,
+	"qwen3_memory":            qwen3Memory,
 }
 
 type command struct {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 )
@@ -118,4 +120,23 @@ func scaling(ctx context.Context, c *command) (figures, error) {
 	growth := k[3].gib.median() / k[2].gib.median()
 	fmt.Printf("The last doubling of the context takes %.2f× the memory; linear growth gives at most 2.\n", growth)
 	return figures{"time_at_10x_episodes": time, "memory_at_10x_episodes": memory, "memory_at_2x_context": growth}, nil
+}
+
+// qwen3Memory measures the single-turn iteration on a larger model, within a memory budget.
+func qwen3Memory(ctx context.Context, c *command) (figures, error) {
+	tokenizer, err := c.modelDir(ctx)
+	if err != nil {
+		return nil, err
+	}
+	model := filepath.Join(c.scratch, "qwen3")
+	if out, err := exec.CommandContext(ctx, os.Getenv("PYTHON"), "bench/qwen3.py", tokenizer, model).CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("qwen3.py: %w\n%s", err, out)
+	}
+	fmt.Println("A random model of Qwen3-0.6B's shape: the single-turn iteration.")
+	k, err := c.costs(ctx, []string{"model=" + model, "lora.rank=16", "engine.memory_mb=6144"}, []string{"model=" + model, "engine.memory_mb=16384"})
+	if err != nil {
+		return nil, err
+	}
+	printTable([]string{"", "time", "peak memory"}, k[0].row("LoRA of rank 16, a budget of 6 GiB"), k[1].row("all weights, a budget of 16 GiB"))
+	return figures{"qwen3_lora_gib": k[0].gib.median(), "qwen3_full_gib": k[1].gib.median()}, nil
 }
