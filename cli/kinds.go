@@ -4,6 +4,7 @@ import (
 	"arlarena/env"
 	"arlarena/internal/engine"
 	"arlarena/internal/engine/native"
+	"arlarena/internal/engine/tinker"
 	"arlarena/internal/task/openenv"
 	"arlarena/internal/task/searchqa"
 	"arlarena/internal/task/sokoban"
@@ -13,7 +14,7 @@ import (
 
 var builtInTasks = []env.Kind{sokoban.Kind, webshop.Kind, toolmath.Kind, searchqa.Kind, openenv.Kind}
 
-var engines = []engine.Kind{native.Kind}
+var engines = []engine.Kind{native.Kind, tinker.Kind}
 
 type commands struct {
 	Train   trainCommand   `cmd:"" help:"Clone, reinforce, evaluate and export a policy."`

@@ -70,6 +70,13 @@ type Info struct {
 	Critic bool
 	// Images says that requests and sequences may hold images.
 	Images bool
+	// Untempered says that log-probabilities are those of temperature 1, whatever a request or a batch asks for.
+	Untempered bool
+	// NoReference says that the learner cannot hold the [Reference] weights.
+	NoReference bool
+	// MaxGap is the mean distance between sampled log-probabilities and the learner's, in nats a token, beyond which
+	// the sampler is taken to have other weights; 0 is no limit.
+	MaxGap float64
 	// Warnings are shown before any work starts.
 	Warnings []string
 }

@@ -16,6 +16,9 @@ const maxSkipped = 3
 
 // learn takes an iteration's updates, and returns its metrics.
 func (t *Trainer) learn(ctx context.Context, b *batch) (map[string]float64, error) {
+	if err := t.checkLimits(); err != nil {
+		return nil, err
+	}
 	s, iteration := &t.state, t.state.Iteration+1
 	c, d := remedied(t.cfg, s.Remedies)
 	samples, err := t.samples(ctx, d, b)

@@ -21,6 +21,7 @@ func Run(t *testing.T, open func(*testing.T) engine.Engine) {
 	t.Run("stops", func(t *testing.T) { stops(t, open(t)) })
 	t.Run("sampler and learner agree", func(t *testing.T) { agreement(t, open(t)) })
 	t.Run("training leaves the reference", func(t *testing.T) { reference(t, open(t)) })
+	t.Run("freezing clears the optimiser", func(t *testing.T) { afresh(t, open(t)) })
 	t.Run("the critic learns", func(t *testing.T) { critic(t, open(t)) })
 	t.Run("a non-finite gradient changes nothing", func(t *testing.T) { nonFinite(t, open(t), open(t)) })
 	t.Run("a checkpoint resumes", func(t *testing.T) { checkpoint(t, open(t), open(t)) })
@@ -162,6 +163,20 @@ func reference(t *testing.T, e engine.Engine) {
 	}
 	if got := score(t, e, engine.Reference); !slices.Equal(got, frozen) {
 		t.Errorf("the reference gives %v, and the policy gave %v when frozen", got, frozen)
+	}
+}
+
+// afresh takes a step with no gradient and no decay, in which only leftover momentum could move the weights.
+func afresh(t *testing.T, e engine.Engine) {
+	teach(t, e, 2, -1)
+	must(t, e.Freeze(t.Context()))
+	frozen, still := score(t, e, engine.Policy), adamW
+	still.WeightDecay = 0
+	must(t, e.Accumulate(t.Context(), lesson, func(int, engine.Scores) engine.Scores { return engine.Scores{} }))
+	_, err := e.Step(t.Context(), still)
+	must(t, err)
+	if got := score(t, e, engine.Policy); !slices.Equal(got, frozen) {
+		t.Errorf("the policy went from %v to %v", frozen, got)
 	}
 }
 

@@ -1,0 +1,118 @@
+package tinker
+
+import (
+	"archive/tar"
+	"bufio"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"arlarena/internal/remote"
+)
+
+// An export may hold this much.
+const (
+	maxArchiveBytes = 4 << 40
+	maxArchiveFiles = 10_000
+)
+
+// fetch unpacks an archive into dir as it arrives, for a whole model does not fit in memory.
+func (s *server) fetch(ctx context.Context, name, dir string) error {
+	for attempt, wait := 0, s.options.firstWait; ; attempt, wait = attempt+1, min(2*wait, longestWait) {
+		err := s.fetchOnce(ctx, s.endpoint(name), dir)
+		code := remote.Status(err)
+		if _, local := errors.AsType[*os.PathError](err); err == nil || local {
+			return err
+		}
+		if code/100 == 4 && code != http.StatusTooManyRequests || attempt == s.options.Retries {
+			return fmt.Errorf("GET %s: %w", s.endpoint(name), err)
+		}
+		if err := sleep(ctx, wait); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *server) fetchOnce(ctx context.Context, address, dir string) error {
+	ctx, cancel := context.WithTimeout(ctx, s.options.Timeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return err
+	}
+	for name, values := range s.client.Header {
+		request.Header[name] = values
+	}
+	client := http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
+		if next.URL.Host != request.URL.Host || next.URL.Scheme != request.URL.Scheme {
+			next.Header = http.Header{} // the key is not for a storage service
+		}
+		if len(via) >= 10 {
+			return http.ErrUseLastResponse
+		}
+		return nil
+	}}
+	response, err := client.Do(request)
+	if err != nil {
+		return errors.Unwrap(err) // without the URL, which after a redirect may be signed
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return &remote.StatusError{Code: response.StatusCode}
+	}
+	return unpack(response.Body, dir)
+}
+
+// unpack writes the plain files of a tar archive, gzipped or not, into dir.
+func unpack(r io.Reader, dir string) (err error) {
+	buffered := bufio.NewReader(r)
+	r = buffered
+	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
+		if r, err = gzip.NewReader(r); err != nil {
+			return err
+		}
+	}
+	archive, room := tar.NewReader(r), int64(maxArchiveBytes)
+	for files := 0; files <= maxArchiveFiles; files++ {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) && files > 0 {
+			_, err = io.Copy(io.Discard, io.LimitReader(r, 1<<20)) // gzip checks its sum at the very end
+			return err
+		}
+		if err != nil {
+			return err
+		}
+		name := filepath.FromSlash(strings.TrimPrefix(header.Name, "/"))
+		switch room -= header.Size; {
+		case header.Typeflag == tar.TypeDir:
+		case header.Typeflag != tar.TypeReg || !filepath.IsLocal(name):
+			return fmt.Errorf("the archive holds %q, which is not a plain file within it", header.Name)
+		case room < 0:
+			return fmt.Errorf("the archive is larger than the limit of %d bytes", int64(maxArchiveBytes))
+		default:
+			if err := writeFile(filepath.Join(dir, name), archive); err != nil {
+				return err
+			}
+		}
+	}
+	return fmt.Errorf("the archive holds more than the limit of %d files", maxArchiveFiles)
+}
+
+func writeFile(path string, r io.Reader) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	// Hiding the file's ReadFrom keeps a broken connection from being reported as the file's error.
+	_, err = io.Copy(struct{ io.Writer }{file}, r)
+	return errors.Join(err, file.Close())
+}
