@@ -18,6 +18,7 @@ import (
 
 	"arlarena/env"
 	"arlarena/internal/config"
+	"arlarena/internal/serve/agent"
 	"arlarena/recipes"
 )
 
@@ -25,7 +26,7 @@ import (
 // input, with 1 after a failed run.
 func Main(tasks ...env.Kind) {
 	a := &app{
-		loader: config.Loader{Envs: slices.Concat(builtInTasks, tasks), Engines: engines, Recipes: recipes.FS},
+		loader: config.Loader{Envs: slices.Concat(builtInTasks, []env.Kind{agent.Kind}, tasks), Engines: engines, Recipes: recipes.FS},
 		in:     os.Stdin, out: os.Stdout, console: newConsole(os.Stderr),
 	}
 	err := a.run(os.Args[1:])

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,16 +31,11 @@ func (c *evalCommand) Run(a *app) (err error) {
 	}
 	ctx, cancel := a.interruptible()
 	defer cancel()
-	arena, err := train.OpenArena(ctx, cfg, a.console)
+	arena, err := a.openArena(ctx, cfg, run)
 	if err != nil {
-		return usageError{err}
+		return err
 	}
 	defer func() { err = errors.Join(err, arena.Close()) }()
-	if run != nil {
-		if err := arena.CheckBase(run); err != nil {
-			return usageError{err}
-		}
-	}
 	result, err := arena.Evaluate(ctx)
 	if ctx.Err() != nil {
 		return errors.New("interrupted")
@@ -55,12 +51,43 @@ func (c *evalCommand) Run(a *app) (err error) {
 	return err
 }
 
+// openArena opens the tasks and the model of a config, which may be a run's.
+func (a *app) openArena(ctx context.Context, cfg *config.Config, run *rundir.Folder) (*train.Arena, error) {
+	arena, err := train.OpenArena(ctx, cfg, a.console)
+	if err == nil && run != nil {
+		if err = arena.CheckBase(run); err != nil {
+			err = errors.Join(err, arena.Close())
+		}
+	}
+	if err != nil {
+		return nil, usageError{err}
+	}
+	return arena, nil
+}
+
 // evalConfig returns the config to evaluate with, and the run that source names, if it is one.
 func (a *app) evalConfig(source string, overrides []string) (cfg *config.Config, run *rundir.Folder, err error) {
+	if cfg, run, err = a.policyConfig(source, overrides); err != nil {
+		return nil, nil, err
+	}
+	// A file is scored whole, unless it is the one that the run was trained on.
+	if cfg.Env.Data != "" && !isDir(cfg.Env.Data) && (run == nil || config.Overrides(overrides, "env.data")) {
+		if !config.Overrides(overrides, "eval.split") {
+			cfg.Eval.Split = "all"
+		}
+		if !config.Overrides(overrides, "eval.tasks") {
+			cfg.Eval.Tasks = 0
+		}
+	}
+	return cfg, run, nil
+}
+
+// policyConfig returns the config whose model is the one that source stands for, and the run, if source names one.
+func (a *app) policyConfig(source string, overrides []string) (cfg *config.Config, run *rundir.Folder, err error) {
 	extension := filepath.Ext(source)
 	if isDir(source) || strings.ContainsAny(source, `@/\`) && extension != ".yaml" && extension != ".yml" {
 		if config.Overrides(overrides, "model") {
-			return nil, nil, fmt.Errorf("%s is a run, with a model of its own; to score another, name a recipe or the run's config.yaml", source)
+			return nil, nil, fmt.Errorf("%s is a run, with a model of its own; for another, name a recipe or the run's config.yaml", source)
 		}
 		var policy string
 		if run, policy, err = a.policyOf(source); err != nil {
@@ -71,17 +98,8 @@ func (a *app) evalConfig(source string, overrides []string) (cfg *config.Config,
 	if cfg, err = a.load(source, overrides); err != nil {
 		return nil, nil, err
 	}
-	if cfg.Model == "tiny" {
-		a.console.Warn("model=tiny has random weights; to score a trained policy, give its run folder")
-	}
-	// A file is scored whole, unless it is the one that the run was trained on.
-	if cfg.Env.Data != "" && !isDir(cfg.Env.Data) && (run == nil || config.Overrides(overrides, "env.data")) {
-		if !config.Overrides(overrides, "eval.split") {
-			cfg.Eval.Split = "all"
-		}
-		if !config.Overrides(overrides, "eval.tasks") {
-			cfg.Eval.Tasks = 0
-		}
+	if cfg.Model == "tiny" && cfg.Engine.Name == "native" {
+		a.console.Warn("model=tiny has random weights; for a trained policy, give its run folder")
 	}
 	return cfg, run, nil
 }
@@ -107,7 +125,7 @@ func (a *app) policyOf(ref string) (run *rundir.Folder, dir string, err error) {
 	if iteration == rundir.None {
 		return nil, "", fmt.Errorf("%s has no model and no checkpoint yet", run.Dir)
 	}
-	a.console.Note(fmt.Sprintf("%s has not finished; scoring its checkpoint at iteration %d", run.Dir, iteration))
+	a.console.Note(fmt.Sprintf("%s has not finished; using its checkpoint at iteration %d", run.Dir, iteration))
 	return run, dir, nil
 }
 

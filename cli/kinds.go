@@ -4,6 +4,7 @@ import (
 	"arlarena/env"
 	"arlarena/internal/engine"
 	"arlarena/internal/engine/native"
+	"arlarena/internal/engine/openai"
 	"arlarena/internal/engine/tinker"
 	"arlarena/internal/task/openenv"
 	"arlarena/internal/task/searchqa"
@@ -14,11 +15,13 @@ import (
 
 var builtInTasks = []env.Kind{sokoban.Kind, webshop.Kind, toolmath.Kind, searchqa.Kind, openenv.Kind}
 
-var engines = []engine.Kind{native.Kind, tinker.Kind}
+var engines = []engine.Kind{native.Kind, tinker.Kind, openai.Kind}
 
 type commands struct {
 	Train   trainCommand   `cmd:"" help:"Clone, reinforce, evaluate and export a policy."`
 	Eval    evalCommand    `cmd:"" help:"Score a run, a checkpoint or a model."`
+	Collect collectCommand `cmd:"" help:"Write a model's good episodes to a chat file, for cloning."`
+	Serve   serveCommand   `cmd:"" help:"Serve a model to OpenAI clients, or a task to OpenEnv clients."`
 	Config  configCommand  `cmd:"" help:"Check a config and print it with every key resolved."`
 	Tasks   tasksCommand   `cmd:"" help:"List a task family's ids and splits."`
 	Play    playCommand    `cmd:"" help:"Play a task yourself, or from a script."`

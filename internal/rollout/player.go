@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"arlarena/env"
+	"arlarena/internal/dataset"
 	"arlarena/internal/engine"
 	"arlarena/internal/seed"
 )
@@ -24,7 +24,14 @@ type Player struct {
 	Concurrency int
 	// MaxObservationTokens cuts the observations of an appending task; 0 is off.
 	MaxObservationTokens int
+	// Text, if set, takes the place of Chat and Sampler.
+	Text *Text
+	// Shown, if set, is told from any goroutine which chat a prompt was made of. An appending task's first prompt alone is.
+	Shown func(*Prompt, dataset.Chat)
 }
+
+// writer fills in a turn's prompt and reply, or reports that the episode is to end without them.
+type writer func(ctx context.Context, g *game, turn *Turn, seen env.Observation, s seed.Seed) (bool, error)
 
 // agent writes the reply of one turn. It gives up by returning no tokens.
 type agent func(ctx context.Context, e env.Episode, p *Prompt, s seed.Seed) (engine.Completion, error)
@@ -36,16 +43,44 @@ func (f taskFailure) Unwrap() error { return f.error }
 
 // Produce implements [Producer].
 func (p *Player) Produce(ctx context.Context, r Round) ([]Group, error) {
+	if p.Text != nil {
+		return p.playRound(ctx, r, p.converse(r))
+	}
 	info := p.Source.Info()
 	request := engine.Request{
 		MaxTokens: p.MaxTokens, Temperature: r.Temperature, TopK: r.TopK, TopP: r.TopP,
 		StopTokens: p.Chat.tokenizer.EndTokens(), StopTexts: info.Stop,
 	}
-	return p.playRound(ctx, r, func(ctx context.Context, _ env.Episode, prompt *Prompt, s seed.Seed) (engine.Completion, error) {
+	return p.playRound(ctx, r, inTokens(func(ctx context.Context, _ env.Episode, prompt *Prompt, s seed.Seed) (engine.Completion, error) {
 		turn := request
 		turn.Prompt, turn.Image, turn.Seed = prompt.Tokens, prompt.Image, uint64(s)
 		return p.sample(ctx, turn, info.Ends)
-	})
+	}))
+}
+
+// inTokens returns the writer that turns prompts into tokens for an agent, and its tokens into text.
+func inTokens(a agent) writer {
+	return func(ctx context.Context, g *game, turn *Turn, seen env.Observation, s seed.Seed) (_ bool, err error) {
+		if earlier := g.record.Turns; g.appending && len(earlier) > 0 {
+			turn.Prompt = g.Chat.extend(&earlier[len(earlier)-1], seen.Text, g.MaxObservationTokens)
+		} else {
+			messages := g.episode.Prompt()
+			if g.images {
+				turn.Prompt, err = g.Chat.ImagePrompt(messages, seen.Image)
+			} else {
+				turn.Prompt, err = g.Chat.Prompt(messages)
+			}
+			if err != nil {
+				return false, err
+			}
+			g.show(turn.Prompt, messages)
+		}
+		if turn.Completion, err = a(ctx, g.episode, turn.Prompt, s); err != nil || len(turn.Tokens) == 0 {
+			return false, err
+		}
+		turn.Reply = g.Chat.read(turn.Tokens)
+		return true, nil
+	}
 }
 
 // sample writes one reply, and goes on past each stop text that ends does not accept.
@@ -74,7 +109,7 @@ func (p *Player) sample(ctx context.Context, r engine.Request, ends func(reply s
 // Demonstrate has the task's expert play a round. An episode ends early where the expert knows no way on.
 func (p *Player) Demonstrate(ctx context.Context, r Round) ([]Group, error) {
 	stops := p.Source.Info().Stop
-	return p.playRound(ctx, r, func(_ context.Context, e env.Episode, _ *Prompt, _ seed.Seed) (engine.Completion, error) {
+	return p.playRound(ctx, r, inTokens(func(_ context.Context, e env.Episode, _ *Prompt, _ seed.Seed) (engine.Completion, error) {
 		expert, ok := e.(env.Expert)
 		if !ok {
 			return engine.Completion{}, errors.New("the task has no expert")
@@ -88,10 +123,10 @@ func (p *Player) Demonstrate(ctx context.Context, r Round) ([]Group, error) {
 			return engine.Completion{}, fmt.Errorf("the expert's reply has %d tokens, and rollout.max_tokens is %d", len(tokens), p.MaxTokens)
 		}
 		return engine.Completion{Tokens: tokens}, nil
-	})
+	}))
 }
 
-func (p *Player) playRound(ctx context.Context, r Round, a agent) ([]Group, error) {
+func (p *Player) playRound(ctx context.Context, r Round, w writer) ([]Group, error) {
 	episodes := make([]Episode, len(r.Tasks)*r.Size)
 	failures := make([]error, len(episodes))
 	info := p.Source.Info()
@@ -100,7 +135,7 @@ func (p *Player) playRound(ctx context.Context, r Round, a agent) ([]Group, erro
 	for range min(p.Concurrency, len(episodes)) {
 		players.Go(func() error {
 			for i := int(next.Add(1) - 1); i < len(episodes); i = int(next.Add(1) - 1) {
-				g := game{Player: p, agent: a, appending: info.Appending, images: info.Images, record: &episodes[i]}
+				g := game{Player: p, write: w, appending: info.Appending, images: info.Images, record: &episodes[i]}
 				group := r.Seed.At(i / r.Size)
 				err := g.play(ctx, r.Tasks[i/r.Size].ID, group, group.At(i%r.Size), r.MaxTurns)
 				if ctx.Err() != nil {
@@ -122,7 +157,11 @@ func (p *Player) playRound(ctx context.Context, r Round, a agent) ([]Group, erro
 	if err := players.Wait(); err != nil {
 		return nil, err
 	}
+	return r.Gather(episodes, failures), nil
+}
 
+// Gather sorts the round's episodes, task by task, into groups. An episode with a failure leaves its group.
+func (r Round) Gather(episodes []Episode, failures []error) []Group {
 	groups := make([]Group, len(r.Tasks))
 	for g, task := range r.Tasks {
 		groups[g] = Group{Task: task, Episodes: episodes[g*r.Size : g*r.Size : (g+1)*r.Size]}
@@ -134,61 +173,5 @@ func (p *Player) playRound(ctx context.Context, r Round, a agent) ([]Group, erro
 			}
 		}
 	}
-	return groups, nil
-}
-
-// game is one episode being played.
-type game struct {
-	*Player
-	agent     agent
-	appending bool
-	images    bool
-	record    *Episode
-}
-
-func (g *game) play(ctx context.Context, id string, start, replies seed.Seed, maxTurns int) (err error) {
-	episode, seen, err := g.Source.Start(ctx, id, uint64(start))
-	if err != nil {
-		return taskFailure{err}
-	}
-	defer func() {
-		if closeErr := episode.Close(); err == nil && closeErr != nil {
-			err = taskFailure{closeErr}
-		}
-	}()
-	record := g.record
-	record.Turns = make([]Turn, 0, min(maxTurns, 4))
-	for k := range maxTurns {
-		turn := Turn{Observation: seen.Text, Anchor: seen.Anchor}
-		switch {
-		case g.appending && k > 0:
-			turn.Prompt = g.Chat.extend(&record.Turns[k-1], seen.Text, g.MaxObservationTokens)
-		case g.images:
-			turn.Prompt, err = g.Chat.ImagePrompt(episode.Prompt(), seen.Image)
-		default:
-			turn.Prompt, err = g.Chat.Prompt(episode.Prompt())
-		}
-		if err != nil {
-			return err
-		}
-		if turn.Completion, err = g.agent(ctx, episode, turn.Prompt, replies.At(k)); err != nil || len(turn.Tokens) == 0 {
-			return err
-		}
-		turn.Reply = g.Chat.read(turn.Tokens)
-		turn.Reading = episode.Read(turn.Reply)
-		step, err := episode.Step(ctx, turn.Action)
-		if err != nil {
-			return taskFailure{fmt.Errorf("turn %d: %w", k+1, err)}
-		}
-		if sum := step.Reward + step.Score; math.IsNaN(sum) || math.IsInf(sum, 0) {
-			return taskFailure{fmt.Errorf("turn %d: the reward is %g and the score %g; both must be finite", k+1, step.Reward, step.Score)}
-		}
-		turn.Reward, seen = step.Reward, step.Observation
-		record.Turns = append(record.Turns, turn)
-		record.Last, record.Success, record.Score, record.Void = seen.Text, step.Success, step.Score, record.Void || turn.Void
-		if step.Done {
-			break
-		}
-	}
-	return nil
+	return groups
 }

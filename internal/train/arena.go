@@ -1,22 +1,20 @@
 package train
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"runtime/debug"
 	"strings"
+	"sync"
 
 	"arlarena/env"
 	"arlarena/internal/config"
 	"arlarena/internal/engine"
-	"arlarena/internal/hf"
 	"arlarena/internal/rollout"
 	"arlarena/internal/rundir"
 	"arlarena/internal/seed"
+	"arlarena/internal/serve/agent"
 )
 
 // Reporter hears how the work is going. Progress may be called from any goroutine, and very often.
@@ -70,9 +68,6 @@ func OpenArena(ctx context.Context, cfg *config.Config, report Reporter) (*Arena
 	return openArena(ctx, cfg, report, false)
 }
 
-// usualPrompt is the length of prompt that memory is planned for when the config sets no limit.
-const usualPrompt = 512
-
 func openArena(ctx context.Context, cfg *config.Config, report Reporter, training bool) (_ *Arena, err error) {
 	a := &Arena{cfg: cfg, report: report, seed: seed.Seed(cfg.Seed), warned: map[string]bool{}}
 	for _, w := range cfg.Warnings() {
@@ -91,14 +86,7 @@ func openArena(ctx context.Context, cfg *config.Config, report Reporter, trainin
 	if err := a.chooseHeldOut(); err != nil {
 		return nil, err
 	}
-	hub := hf.NewHub()
-	hub.Progress = func(file string, done, total int64) {
-		report.Progress(Progress{Phase: "download", Done: int(done >> 20), Total: int(total >> 20), Detail: "MiB of " + file})
-	}
-	a.engine, err = cfg.Engine.Options.Open(ctx, engine.Settings{
-		Model: cfg.Model, Seed: uint64(a.seed.For("weights")), Threads: cfg.Threads, Words: a.source.Info().Words, Hub: hub,
-		LoRA: cfg.LoRA, Training: training, LeastContext: cfg.Rollout.MaxTokens + cmp.Or(cfg.Rollout.MaxPromptTokens, usualPrompt),
-	})
+	a.engine, err = openEngine(ctx, cfg, report, a.source.Info().Words, training)
 	if err != nil {
 		return nil, err
 	}
@@ -110,22 +98,16 @@ func openArena(ctx context.Context, cfg *config.Config, report Reporter, trainin
 
 func (a *Arena) connect() error {
 	model, r := a.engine.Info(), a.cfg.Rollout
-	if os.Getenv("GOGC") == "" {
-		// The default would let garbage grow as large as the weights.
-		const garbage = 128 << 20
-		debug.SetGCPercent(min(100, 1+100*garbage/max(model.Memory, 1)))
-	}
-	for _, w := range model.Warnings {
-		a.report.Warn(w)
-	}
 	if info := a.source.Info(); info.Images && !model.Images {
 		return fmt.Errorf("the prompts of %s hold an image, which the %s engine would drop as it is set up; docs/scaling.md says where images work",
 			a.cfg.Env.Name, a.cfg.Engine.Name)
 	} else if info.Images && info.Appending {
 		return fmt.Errorf("%s has both images and one growing context, which cannot be combined", a.cfg.Env.Name)
 	}
-	if !model.Tokenizer.HasTemplate() {
-		a.report.Warn("the model has no chat template, so prompts use a plain one")
+	a.player = &rollout.Player{Source: a.source, MaxTokens: r.MaxTokens, MaxObservationTokens: r.MaxObservationTokens, Concurrency: r.Concurrency}
+	a.producer = a.player
+	if chatter, ok := a.engine.(engine.Chatter); ok {
+		return a.connectText(chatter)
 	}
 	maxPrompt := model.Context - r.MaxTokens
 	if maxPrompt < max(1, r.MaxPromptTokens) {
@@ -135,19 +117,29 @@ func (a *Arena) connect() error {
 	if r.MaxPromptTokens > 0 {
 		maxPrompt = r.MaxPromptTokens
 	}
-	var vars map[string]any
-	if r.Thinking != "default" {
-		vars = map[string]any{"enable_thinking": r.Thinking == "on"}
-	}
-	chat, err := rollout.NewChat(model, vars, maxPrompt)
+	chat, err := rollout.NewChat(model, TemplateVars(a.cfg), maxPrompt)
 	if err != nil {
 		return err
 	}
-	a.player = &rollout.Player{
-		Source: a.source, Chat: chat, Sampler: a.engine,
-		MaxTokens: r.MaxTokens, MaxObservationTokens: r.MaxObservationTokens, Concurrency: r.Concurrency,
+	a.player.Chat, a.player.Sampler = chat, a.engine
+	if own, ok := a.source.(*agent.Source); ok {
+		a.producer, err = own.Connect(a.player, a.report.Note, a.report.Warn)
 	}
-	a.producer = a.player
+	return err
+}
+
+// connectText has an engine with no tokenizer play.
+func (a *Arena) connectText(chatter engine.Chatter) error {
+	if _, ok := a.source.(*agent.Source); ok {
+		return fmt.Errorf("env.name=agent records tokens, and the %s engine gives only text", a.cfg.Engine.Name)
+	}
+	a.report.Note("model " + a.engine.Info().Summary)
+	var once sync.Once
+	a.player.Text = &rollout.Text{Chatter: chatter, Vars: TemplateVars(a.cfg), TooLong: func(err error) {
+		once.Do(func() {
+			a.report.Warn(fmt.Sprintf("an episode ended early and counts as it stood, as will any more like it: %v", err))
+		})
+	}}
 	return nil
 }
 
@@ -160,16 +152,7 @@ func (a *Arena) checkModel(run *rundir.Folder) error {
 }
 
 // CheckBase makes sure that an adapter from a run has been put on the base that it was trained on.
-func (a *Arena) CheckBase(run *rundir.Folder) error {
-	base := func(digest string) string {
-		first, _, _ := strings.Cut(digest, "+")
-		return first
-	}
-	if a.cfg.LoRA.Rank > 0 && base(run.Manifest.Model) != base(a.engine.Info().Digest) {
-		return fmt.Errorf("the base model that %s names has changed since the adapter was trained", a.cfg.Model)
-	}
-	return nil
-}
+func (a *Arena) CheckBase(run *rundir.Folder) error { return checkBase(a.cfg, a.engine.Info(), run) }
 
 // Close frees the engine and the tasks.
 func (a *Arena) Close() (err error) {
