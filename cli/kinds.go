@@ -6,6 +6,7 @@ import (
 	"arlarena/internal/engine/native"
 	"arlarena/internal/engine/openai"
 	"arlarena/internal/engine/tinker"
+	"arlarena/internal/task/alfworld"
 	"arlarena/internal/task/openenv"
 	"arlarena/internal/task/searchqa"
 	"arlarena/internal/task/sokoban"
@@ -13,7 +14,7 @@ import (
 	"arlarena/internal/task/webshop"
 )
 
-var builtInTasks = []env.Kind{sokoban.Kind, webshop.Kind, toolmath.Kind, searchqa.Kind, openenv.Kind}
+var builtInTasks = []env.Kind{sokoban.Kind, alfworld.Kind, webshop.Kind, toolmath.Kind, searchqa.Kind, openenv.Kind}
 
 var engines = []engine.Kind{native.Kind, tinker.Kind, openai.Kind}
 
