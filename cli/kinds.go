@@ -21,6 +21,8 @@ var engines = []engine.Kind{native.Kind, tinker.Kind, openai.Kind}
 type commands struct {
 	Train   trainCommand   `cmd:"" help:"Clone, reinforce, evaluate and export a policy."`
 	Eval    evalCommand    `cmd:"" help:"Score a run, a checkpoint or a model."`
+	Study   studyCommand   `cmd:"" help:"Train a grid of methods, tasks, settings and seeds."`
+	Report  reportCommand  `cmd:"" help:"Write a study's tables and curves, with intervals."`
 	Collect collectCommand `cmd:"" help:"Write a model's good episodes to a chat file, for cloning."`
 	Serve   serveCommand   `cmd:"" help:"Serve a model to OpenAI clients, or a task to OpenEnv clients."`
 	Config  configCommand  `cmd:"" help:"Check a config and print it with every key resolved."`

@@ -50,3 +50,19 @@ func (t *Trainer) branch(ctx context.Context, l config.Loader, from *rundir.Pare
 	}
 	return cmp.Or(err, t.engine.Load(ctx, dir))
 }
+
+// afterCloning are the keys and sections that cloning never reads. A key that is not listed is taken to matter.
+var afterCloning = strings.Fields(`method dials guard recover threads eval checkpoint episodes
+	train.iterations train.groups train.group_size train.minibatch train.minibatches train.passes train.shuffle
+	train.shuffle_rewards train.lr train.critic_lr train.warmup train.decay
+	rollout.concurrency rollout.start_turns rollout.grow_iterations`)
+
+// ShapesClone reports whether key may change the weights that cfg has before RL. If two configs agree on all such keys,
+// a branch from iteration 0 of one, given the other, is byte for byte the other's own run.
+func ShapesClone(cfg *config.Config, key string) bool {
+	if key == "rollout.temperature" {
+		return cfg.Clone.Source == "self"
+	}
+	section, _, _ := strings.Cut(key, ".")
+	return !slices.Contains(afterCloning, key) && !slices.Contains(afterCloning, section)
+}

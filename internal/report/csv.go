@@ -1,0 +1,78 @@
+package report
+
+import (
+	"encoding/csv"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"arlarena/internal/stats"
+)
+
+// csv has a row for each arm: its labels, then its figures. Shares run from 0 to 1, and what is not known is empty.
+func (r *Report) csv() string {
+	labels := r.plan.LabelNames()
+	names, _ := r.arms[0].columns()
+	var header []string
+	for _, label := range labels {
+		if slices.Contains(names, label) {
+			label = "label_" + label
+		}
+		header = append(header, inert(label))
+	}
+	rows := [][]string{append(header, names...)}
+	for _, a := range r.arms {
+		var row []string
+		for _, label := range labels {
+			row = append(row, inert(a.Labels.Get(label)))
+		}
+		_, values := a.columns()
+		rows = append(rows, append(row, values...))
+	}
+	var b strings.Builder
+	_ = csv.NewWriter(&b).WriteAll(rows) // a Builder takes everything
+	return b.String()
+}
+
+func (a *arm) columns() (names, values []string) {
+	text := func(name, value string) { names, values = append(names, name), append(values, inert(value)) }
+	number := func(name string, x float64) {
+		if text(name, strconv.FormatFloat(x, 'g', 12, 64)); math.IsNaN(x) {
+			values[len(values)-1] = ""
+		}
+	}
+	estimate := func(name string, e stats.Estimate) {
+		number(name, e.Mean)
+		number(name+"_low", e.Low)
+		number(name+"_high", e.High)
+	}
+	success, change, baseline := a.success(), a.difference(), ""
+	if a.baseline != nil {
+		baseline = a.baseline.Labels.String()
+	}
+	collapsed, known := a.collapses()
+	number("seeds", float64(success.N))
+	number("seeds_missing", float64(len(a.Seeds)-success.N))
+	estimate("success", success)
+	text("interval_over", []string{"", "tasks", "seeds"}[min(success.N, 2)])
+	text("baseline", baseline)
+	estimate("difference", change)
+	number("difference_p", change.P)
+	number("start", a.mean("start").Mean)
+	estimate("score", a.mean("score"))
+	estimate("collapse_rate", stats.Share(float64(collapsed)/float64(known), known))
+	estimate("auc", a.mean("auc").Within(0, 1))
+	number("tokens", a.mean("tokens").Mean)
+	text("tuned", a.chosen)
+	return names, values
+}
+
+// inert keeps a spreadsheet from taking text for a formula.
+func inert(text string) string {
+	text = oneLine(text)
+	if _, err := strconv.ParseFloat(text, 64); err != nil && strings.IndexAny(strings.TrimSpace(text), "=+-@") == 0 {
+		return "'" + text
+	}
+	return text
+}

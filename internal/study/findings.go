@@ -1,0 +1,210 @@
+package study
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Finding is a claim, stated before the runs as contrasts that must all hold.
+type Finding struct {
+	Claim     string     `json:"claim"`
+	Contrasts []Contrast `json:"contrasts"`
+}
+
+// Contrast is, for each seed, the sum of the Of terms less the sum of the Minus terms. A term lists arms by their
+// index, and stands for the mean of their Measure.
+type Contrast struct {
+	Name    string  `json:"name"`
+	Measure string  `json:"measure"`
+	Of      [][]int `json:"of"`
+	Minus   [][]int `json:"minus,omitempty"`
+	Expect  string  `json:"expect"` // Above, Below or Unlike
+	Value   float64 `json:"value"`
+	// Margin is the least distance from Value that would matter.
+	Margin float64 `json:"margin"`
+}
+
+// What a contrast may be expected to be, beside its value.
+const (
+	Above  = "above"
+	Below  = "below"
+	Unlike = "unlike"
+)
+
+// selector picks the arms that meet all of its conditions.
+type selector []condition
+
+type condition struct {
+	name   string
+	values []string // any of them; "" is an arm without the label
+}
+
+// readSelector reads a method, or a mapping from labels to a value or a list of values.
+func (p *Plan) readSelector(n *node) (sel selector, err error) {
+	entries := []*node{{place: n.place, key: MethodLabel, shape: scalar, text: n.text}}
+	if n.shape != scalar {
+		if entries, err = n.entries(); err != nil {
+			return nil, err
+		}
+	}
+	for _, entry := range entries {
+		c, values := condition{name: entry.key}, entry.each()
+		if entry.shape == null {
+			values = []*node{entry}
+		}
+		for _, value := range values {
+			text, err := value.single()
+			if err != nil {
+				return nil, err
+			}
+			if err := p.CheckLabel(Label{c.name, text}); err != nil {
+				return nil, value.errorf("%w", err)
+			}
+			c.values = append(c.values, text)
+		}
+		sel = append(sel, c)
+	}
+	return sel, nil
+}
+
+func (sel selector) matches(a *Arm) bool {
+	return !slices.ContainsFunc(sel, func(c condition) bool { return !slices.Contains(c.values, a.Labels.Get(c.name)) })
+}
+
+// over returns sel with the conditions of base on the labels that it leaves open.
+func (sel selector) over(base selector) selector {
+	base = slices.DeleteFunc(slices.Clone(base), func(b condition) bool {
+		return slices.ContainsFunc(sel, func(c condition) bool { return c.name == b.name })
+	})
+	return append(base, sel...)
+}
+
+func (sel selector) String() string {
+	var labels Labels
+	for _, c := range sel {
+		if value := strings.Join(c.values, "/"); value != "" {
+			labels = append(labels, Label{c.name, value})
+		}
+	}
+	return labels.String()
+}
+
+// The keys of a contrast. A finding may have them too, for all its contrasts, or as its only one.
+var contrastKeys = []string{"name", "where", "of", "minus", "measure", Above, Below, Unlike, "margin"}
+
+func (p *Plan) readFindings(n *node) error {
+	for _, f := range n.each() {
+		if _, err := f.entries(append([]string{"claim", "contrasts"}, contrastKeys...)...); err != nil {
+			return err
+		}
+		finding := Finding{Claim: strings.Join(strings.Fields(f.get("claim").text), " ")}
+		if finding.Claim == "" {
+			return f.errorf("a finding needs a claim, in words")
+		}
+		contrasts := f.get("contrasts").each()
+		if len(contrasts) == 0 {
+			contrasts = []*node{{place: f.place}}
+		}
+		for _, c := range contrasts {
+			contrast, err := p.readContrast(f, c)
+			if err != nil {
+				return err
+			}
+			finding.Contrasts = append(finding.Contrasts, contrast)
+		}
+		p.Findings = append(p.Findings, finding)
+	}
+	return nil
+}
+
+func (p *Plan) readContrast(finding, n *node) (c Contrast, err error) {
+	if _, err := n.entries(contrastKeys...); err != nil {
+		return c, err
+	}
+	get := func(key string) *node { return firstSet(n.get(key), finding.get(key)) }
+	if c.Measure, err = get("measure").single(); err != nil {
+		return c, err
+	}
+	c.Measure = cmp.Or(c.Measure, "success")
+	if err := checkMeasure(c.Measure); err != nil {
+		return c, get("measure").errorf("%w", err)
+	}
+	if err := c.readExpectation(finding, n); err != nil {
+		return c, err
+	}
+	if c.Margin, err = number(get("margin")); err != nil || c.Margin < 0 {
+		return c, get("margin").errorf("margin must be a number, 0 or more")
+	}
+	outer, outerErr := p.readSelector(finding.get("where"))
+	inner, innerErr := p.readSelector(n.get("where"))
+	if err := cmp.Or(outerErr, innerErr); err != nil {
+		return c, err
+	}
+	where := inner.over(outer)
+	var plus, minus []string
+	if c.Of, plus, err = p.readTerms(get("of"), where); err != nil {
+		return c, err
+	}
+	if c.Minus, minus, err = p.readTerms(get("minus"), where); err != nil {
+		return c, err
+	}
+	if len(c.Of) == 0 {
+		return c, n.errorf("a contrast needs arms, as in {of: sampo, minus: grpo}")
+	}
+	name := strings.Join(append([]string{strings.Join(plus, " + ")}, minus...), " − ")
+	if scope := where.String(); scope != "" {
+		name += " (" + scope + ")"
+	}
+	c.Name = cmp.Or(get("name").text, name)
+	return c, nil
+}
+
+// readExpectation takes the contrast's own, or else the finding's, or else above 0.
+func (c *Contrast) readExpectation(finding, n *node) (err error) {
+	c.Expect = Above
+	for _, from := range []*node{finding, n} {
+		given := slices.DeleteFunc([]string{Above, Below, Unlike}, func(key string) bool { return from.get(key).shape == null })
+		if len(given) > 1 {
+			return from.errorf("give one of %s, not both", strings.Join(given[:2], " and "))
+		}
+		if len(given) == 1 {
+			c.Expect = given[0]
+			if c.Value, err = number(from.get(c.Expect)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *Plan) readTerms(n *node, where selector) (terms [][]int, names []string, err error) {
+	for _, item := range n.each() {
+		sel, err := p.readSelector(item)
+		if err != nil {
+			return nil, nil, err
+		}
+		var arms []int
+		whole := sel.over(where)
+		for i, a := range p.Arms {
+			if whole.matches(a) {
+				arms = append(arms, i)
+			}
+		}
+		if arms == nil {
+			return nil, nil, item.errorf("no arm is all of: %s", whole)
+		}
+		terms, names = append(terms, arms), append(names, cmp.Or(sel.String(), "all"))
+	}
+	return terms, names, nil
+}
+
+func number(n *node) (float64, error) {
+	x, err := strconv.ParseFloat(n.text, 64)
+	if n.shape != null && (err != nil || math.IsNaN(x) || math.IsInf(x, 0)) {
+		return 0, n.errorf("%s must be a number", n.key)
+	}
+	return x, nil
+}
