@@ -11,7 +11,7 @@ env:
 rollout:
   max_tokens: 16 # the expert's replies take at most 13
   max_observation_tokens: 32
-  temperature: 1.0
+  temperature: 1.3 # the clone is sure of its guesses, and would try too few other operations at 1
 
 clone:
   steps: 600
@@ -22,8 +22,8 @@ clone:
   decay: 0.4
 
 train:
-  iterations: 40
-  groups: 24
+  iterations: 60
+  groups: 32
   group_size: 8
   minibatches: 2
   passes: 2
@@ -34,7 +34,8 @@ train:
   beta2: 0.99
 
 methods:
-  all: {invalid_penalty: 0, kl_coef: 0.001, max_rounds: 1}
+  # One round, because the interpreter takes most of the time.
+  all: {invalid_penalty: 0, kl_coef: 0.01, max_rounds: 1}
   # The mean over a short reply moves further than the mean over a long one.
   gspo: {eps_low: 0.03, eps_high: 0.03}
   sampo: {eps_low: 0.03, eps_high: 0.03}

@@ -66,8 +66,8 @@ func (i *interpreter) check(ctx context.Context) error {
 	return nil
 }
 
-// mayVary matches every way for a script to reach the clock, chance or an address, short of printing an object: it must
-// import, open, evaluate or introspect. Python folds letters such as 𝐨 to ASCII in names, so those match too.
+// mayVary matches a script that could reach the clock or chance, for which it must import, open, evaluate or introspect.
+// Python folds letters such as 𝐨 to ASCII in names, so those match too.
 var mayVary = regexp.MustCompile(`\b(import|open|eval|exec|compile|getattr|globals|locals|vars|breakpoint|id|hash)\b|__|\b(gi|cr|ag)_|[^\x00-\x7f]`)
 
 // run runs a script. The episodes of a group often write the same one at the same moment: if it only calculates, they

@@ -1,0 +1,136 @@
+package toolmath
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"arlarena/env"
+	"arlarena/internal/dataset"
+	"arlarena/internal/sandbox"
+)
+
+func catchWarnings(t *testing.T) *strings.Builder {
+	var caught strings.Builder
+	warnings = &caught
+	t.Cleanup(func() { warnings = os.Stderr })
+	return &caught
+}
+
+func verlRow(text, gold string) string {
+	return fmt.Sprintf(`{"prompt": [{"role": "system", "content": "Be brief."}, {"role": "user", "content": %q}], "question": "not this",`+
+		` "reward_model": {"ground_truth": %q, "style": "rule"}}`+"\n", text, gold)
+}
+
+func TestLayouts(t *testing.T) {
+	for _, c := range []struct{ name, content, gold string }{
+		{"verl.jsonl", verlRow("Q", "025"), "025"},
+		{"gsm.jsonl", `{"question": "Q", "answer": "It is <<2*500=1000>>1000.\n#### 1,000"}`, "1,000"},
+		{"math.jsonl", `{"problem": "Q", "solution": "#### Step 1\nSo $\\boxed{\\frac{1}{2}}$."}`, `\frac{1}{2}`},
+		{"both.jsonl", `{"problem": "Q", "solution": "\\boxed{0.5}", "answer": "1/2"}`, "1/2"},
+		{"zero.json", `[{"Problem": " Q\n", "Answer": 0}]`, "0"},
+		{"small.jsonl", `{"prompt": "Q", "answer": 1e-05}`, "0.00001"},
+		{"list.jsonl", `{"problem": "Q", "answer": ["7"]}`, "7"},
+		{"interval.jsonl", `{"problem": "Q", "answer": "[0, 1]"}`, "[0, 1]"},
+		{"euler.csv", "problem,answer\nQ,2e+10\n", "2e+10"},
+		{"sheet.csv", "\ufeffMy problems\r\n\r\nQuestion;Final Answer\r\nQ;1.2E+15\r\n", "1200000000000000"},
+		{"short.tsv", "problem\tsolution\nQ\t-3\n", "-3"},
+	} {
+		_, problems, err := readProblems(file(t, "", c.name, c.content))
+		if err != nil || len(problems) != 1 || problems[0].text != "Q" || problems[0].gold != c.gold {
+			t.Errorf("%s: got %+v, %v", c.name, problems, err)
+		}
+	}
+}
+
+func TestBadFiles(t *testing.T) {
+	const good = `{"problem": "Q", "answer": 1}` + "\n"
+	for _, c := range []struct{ name, content, want string }{
+		{"p.jsonl", good + "\n" + `{"problem": "R"}`, "p.jsonl:3: the row has no answer"},
+		{"p.jsonl", good + `{"problem": "R", "answer": null, "solution": "Add them up."}`, "p.jsonl:2: the row has no answer"},
+		{"p.jsonl", good + `{"problem": "R", "answer": "Add them up.\n#### "}`, "p.jsonl:2: the row has no answer"},
+		{"p.csv", "problem,answer\nQ,1\nR, \n", "p.csv:3: the row has no answer"},
+		{"p.jsonl", verlRow("Q", "1") + verlRow("R", ""), "p.jsonl:2: the row has no answer"},
+		{"p.jsonl", good + `{"answer": 1}`, "p.jsonl:2: the row has no problem"},
+		{"p.jsonl", verlRow(" ", "1"), "p.jsonl:1: the row has no problem"},
+		{"p.jsonl", `{"problem": "Q", "answer": [1, 2]}`, "p.jsonl:1: the answer: want text or a number"},
+		{"p.jsonl", `{"problem": "Q", "answer": "` + strings.Repeat("so ", 700) + `"}`, "the limit is 2000"},
+		{"p.jsonl", "", "no rows"},
+	} {
+		if _, _, err := readProblems(file(t, "", c.name, c.content)); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%.80q: got %v, want %q", c.content, err, c.want)
+		}
+	}
+}
+
+func TestRareEmptyAnswerInVerlFile(t *testing.T) {
+	warned := catchWarnings(t)
+	content := verlRow("unanswered", "")
+	for i := range 99 {
+		content += verlRow(fmt.Sprint(i), "1")
+	}
+	s := open(t, defaults(), file(t, "", "p.jsonl", content), always(sandbox.Result{}))
+	if len(s.tasks) != 100 || !strings.Contains(warned.String(), "p.jsonl:1: the row has no answer") {
+		t.Errorf("%d tasks, warnings %q", len(s.tasks), warned)
+	}
+	if step(t, start(t, s, 0), `\boxed{}`).Success {
+		t.Error("an empty box scored")
+	}
+}
+
+func TestFolder(t *testing.T) {
+	folder := t.TempDir()
+	file(t, folder, "train.csv", "problem,answer\nA,1\nB,2\n")
+	file(t, folder, "aime.jsonl", verlRow("b", "2")+verlRow("C", "3"))
+	s := open(t, defaults(), folder, nil)
+	want := []env.Task{
+		{ID: "aime#1", Split: env.Test, Type: "aime"}, {ID: "aime#2", Split: env.Test, Type: "aime"},
+		{ID: "train#1", Split: env.Train, Type: "train"}, {ID: "train#2", Split: env.Test, Type: "train"},
+	}
+	if fmt.Sprint(s.Tasks()) != fmt.Sprint(want) || s.Info().Generated {
+		t.Errorf("got %v", s.Tasks())
+	}
+	file(t, folder, "train.csv", "problem,answer\nA,9\nB,2\n")
+	if open(t, defaults(), folder, nil).Info().Digest == s.Info().Digest {
+		t.Error("the digest ignores a changed answer")
+	}
+}
+
+func TestExpertShowsOnlyWhatAFileGives(t *testing.T) {
+	for _, c := range []struct{ style, row, want string }{
+		{"official", `"answer": "<<48/2=24>>24, and <<48+24=72>>72\n#### 72"`, code("step1 = 48/2\nstep2 = 48+step1\nfinal_answer(step2)")},
+		{"official", `"answer": "Half is <<48/2=25>>25.\n#### 25"`, "Half is 25.\nThe answer is \\boxed{25}."},
+		{"official", `"answer": "It is <<exit()=1>>1.\n#### 1"`, "It is 1.\nThe answer is \\boxed{1}."},
+		{"official", `"answer": "3", "solution": "So $\\boxed{3}$."`, `So $\boxed{3}$.`},
+		{"official", `"answer": "3", "solution": "So $\\boxed{4}$."`, ""},
+		{"official", `"answer": "3"`, ""},
+		{"compact", `"answer": "3"`, `\boxed{3}`},
+	} {
+		o := defaults()
+		o.Prompt = c.style
+		s := open(t, o, file(t, "", "p.jsonl", `{"problem": "Q", `+c.row+"}"), always(sandbox.Result{}))
+		if got, ok := start(t, s, 0).Demonstrate(); ok != (c.want != "") || ok && got != c.want {
+			t.Errorf("%s: got %q, %v", c.row, got, ok)
+		}
+	}
+}
+
+func FuzzRow(f *testing.F) {
+	f.Add(verlRow("Q", "1"))
+	f.Add(`{"question": "Q", "answer": "<<(1+2)*.5=1.5>>\n#### 1.5"}`)
+	f.Add(`{"problem": "Q", "answer": [1e400], "solution": "\\boxed"}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		if !json.Valid([]byte(text)) {
+			return
+		}
+		p, err := readProblem(dataset.Row{JSON: []byte(text)})
+		if err == nil && (p.text == "" || len(p.gold) > maxAnswerBytes) {
+			t.Errorf("accepted %+v", p)
+		}
+		if script, ok := p.script(); ok && mayVary.MatchString(script) {
+			t.Errorf("the expert's script does more than calculate: %q", script)
+		}
+	})
+}
