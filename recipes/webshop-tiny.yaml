@@ -7,15 +7,15 @@ env:
   prompt: compact
   history: 0
   max_turns: 7
-  splits: products
+  splits: products # no goal of a held-out product is trained on
 
 rollout:
   max_tokens: 112 # the expert's replies take 4 or 5 here, and up to 103 on the official files
 
+# Correct demonstrations, but too few to cover the catalogue: the rest is left for RL to find.
 clone:
-  steps: 400
-  episodes: 400
-  types: no_options,one_option
+  steps: 150
+  episodes: 100
   batch: 32
   lr: 3.0e-3
   warmup: 20

@@ -10,11 +10,6 @@ import (
 
 // The compact style is for the tiny model, where every token counts. A page has no buttons. Results are numbered, and
 // clicked by their number. An item page ends with the agent's own choices so far, which saves showing a history.
-//
-//  1. Alder waterproof boots $72.5      Birch waterproof boots $18.5
-//  2. Birch waterproof boots $18.5      color: red|grey|blue
-//  3. Alder lightweight boots $34.5     size: small|large
-//     chosen: grey
 const (
 	compactRows = 3
 	compactName = 48 // bytes of a product's name
