@@ -1,4 +1,4 @@
-about: a tiny model learns to follow a chain of searches, in about a minute
+about: a tiny model learns to follow a chain of searches, in under a minute
 model: tiny
 method: sampo
 
@@ -11,17 +11,17 @@ rollout:
   max_tokens: 128 # the starter tasks need 5; a file's questions are spelt in bytes
   max_prompt_tokens: 256
 
+# Correct demonstrations, but few: the clone learns the format, and mostly fails with people it has not met.
 clone:
-  steps: 500
-  episodes: 2000
-  max_turns: 3
+  steps: 250
+  episodes: 128
   batch: 32
   lr: 3.0e-3
   warmup: 20
   decay: 0.4
 
 train:
-  iterations: 60
+  iterations: 120
   groups: 32
   group_size: 4
   minibatches: 4

@@ -11,7 +11,7 @@ import (
 )
 
 // indexVersion must rise when the same files would give other passages, or a cached index would go on serving the old.
-const indexVersion = 1
+const indexVersion = 2
 
 // index is the built-in retriever. A document's record is its contents, and the summary is their digest.
 type index struct{ *bm25.Index }

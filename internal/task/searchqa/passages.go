@@ -88,17 +88,15 @@ func pairs(v dataset.Value, first, second string) (all [][2]dataset.Value) {
 	return all
 }
 
-// joinSentences adds the space that HotpotQA's sentences start with and 2WikiMultiHopQA's lack.
+// joinSentences adds spaces unless the sentences bring their own, as HotpotQA's do and 2WikiMultiHopQA's do not.
 func joinSentences(sentences []dataset.Value) string {
-	var b strings.Builder
-	for _, s := range sentences {
-		text := textOf(s)
-		if b.Len() > 0 && text != "" && text[0] != ' ' && !strings.HasSuffix(b.String(), " ") {
-			b.WriteByte(' ')
+	texts, separator := make([]string, len(sentences)), " "
+	for i, s := range sentences {
+		if texts[i] = textOf(s); strings.HasPrefix(texts[i], " ") {
+			separator = ""
 		}
-		b.WriteString(text)
 	}
-	return b.String()
+	return strings.Join(texts, separator)
 }
 
 // textOf returns "" for a list or an object.

@@ -34,7 +34,7 @@ const (
 	mentorOf  = " the mentor of"
 	isA       = " is a"
 	keepsA    = ", keeps a"
-	mentorIs  = " and has as mentor"
+	mentorIs  = " and is mentored by"
 )
 
 type person struct{ name, trade, animal string }
