@@ -11,7 +11,7 @@ env:
 rollout:
   max_tokens: 16 # the expert's replies take at most 13
   max_observation_tokens: 32
-  temperature: 1.3 # the clone is sure of its guesses, and would try too few other operations at 1
+  temperature: 1.2 # the clone is sure of its guesses, and would try too few other operations at 1
 
 clone:
   steps: 600
@@ -22,8 +22,8 @@ clone:
   decay: 0.4
 
 train:
-  iterations: 60
-  groups: 32
+  iterations: 48
+  groups: 24
   group_size: 8
   minibatches: 2
   passes: 2
@@ -45,6 +45,6 @@ eval:
   every: 0
 
 checkpoint:
-  every: 20
+  every: 24
 episodes:
-  every: 10
+  every: 12

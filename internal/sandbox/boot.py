@@ -60,3 +60,10 @@ boot, sys.modules["__main__"] = sys.modules["__main__"], main
 
 system.write(1, b"\0")  # any failure after this is the script's
 exec(compile(source, main.__file__, "exec"), vars(main))
+
+untouched = (sys.stdout, sys.stderr) == (sys.__stdout__, sys.__stderr__) and not sys.stdout.closed
+if untouched and not sys.modules.keys() & {"threading", "atexit"}:
+    # Nothing is left to wait for, and taking the interpreter apart is a sixth of a short run.
+    sys.stdout.flush()
+    sys.stderr.flush()
+    system._exit(0)

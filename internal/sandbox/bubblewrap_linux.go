@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 )
 
 // nobody is the user that root's scripts run as, because the kernel's limit on processes does not bind root.
@@ -29,19 +28,14 @@ func isolation(ctx context.Context, py python, c Config) (func() (process, error
 			"install it (apt install bubblewrap, or dnf install bubblewrap). %s", otherWays)
 	}
 	args := []string{
-		"--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try", "--hostname", "sandbox",
-		"--as-pid-1", "--die-with-parent", "--info-fd", "3", "--cap-drop", "ALL",
+		"--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try",
+		"--hostname", "sandbox", "--as-pid-1", "--die-with-parent", "--info-fd", "3", "--cap-drop", "ALL",
 	}
-	attributes, user := ownGroup(), 0
+	user := 0
 	if canBecomeNobody() {
-		// Bubblewrap maps one user only, and it takes root to reach a Python under /root. So we make the namespace,
-		// with both users, and boot.py changes from one to the other.
-		both := []syscall.SysProcIDMap{{ContainerID: 0, HostID: 0, Size: nobody + 1}}
-		attributes.Cloneflags, attributes.GidMappingsEnableSetgroups = syscall.CLONE_NEWUSER, true
-		attributes.UidMappings, attributes.GidMappings = both, both
-		args, user = append(args, "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"), nobody
-	} else {
-		args = append(args, "--unshare-user")
+		// Bubblewrap maps one user only, and it takes root to reach a Python under /root. So it waits for us to map
+		// both, and boot.py changes from one to the other.
+		args, user = append(args, "--userns-block-fd", "4", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"), nobody
 	}
 	// Before version 0.7 the folder has no size. It still counts as memory.
 	if help, _ := exec.CommandContext(ctx, bwrap, "--help").CombinedOutput(); strings.Contains(string(help), "--size") {
@@ -57,8 +51,8 @@ func isolation(ctx context.Context, py python, c Config) (func() (process, error
 	args = slices.Concat(args, mounts(py, c.Mounts), []string{"--remount-ro", "/", "--"}, py.command(c.Limits, true, user))
 	return func() (process, error) {
 		cmd := exec.Command(bwrap, args...)
-		cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", py.environment("/tmp"), attributes
-		return &jail{cmd: cmd}, nil
+		cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", py.environment("/tmp"), ownGroup()
+		return &jail{cmd: cmd, mapUsers: user != 0}, nil
 	}, nil
 }
 

@@ -14,30 +14,59 @@ import (
 // jail is a run under bubblewrap. Bubblewrap waits for the sandbox's process 1, which the kernel lets end only after
 // all the others.
 type jail struct {
-	cmd   *exec.Cmd
-	first *os.Process // process 1; nil if bubblewrap failed before making it
+	cmd      *exec.Cmd
+	mapUsers bool
+	first    *os.Process // process 1; nil if bubblewrap failed before making it
 }
 
 func (j *jail) command() *exec.Cmd { return j.cmd }
 
 func (j *jail) start() error {
-	read, write, err := os.Pipe()
+	info, infoEnd, err := os.Pipe()
 	if err != nil {
 		return err
 	}
-	defer read.Close()
-	j.cmd.ExtraFiles = []*os.File{write}
-	err = j.cmd.Start()
-	write.Close()
-	if err != nil {
+	defer info.Close()
+	defer infoEnd.Close()
+	j.cmd.ExtraFiles = []*os.File{infoEnd}
+	if j.mapUsers {
+		gate, release, err := os.Pipe()
+		if err != nil {
+			return err
+		}
+		defer gate.Close()
+		defer release.Close() // which lets bubblewrap go on
+		j.cmd.ExtraFiles = append(j.cmd.ExtraFiles, gate)
+	}
+	if err := j.cmd.Start(); err != nil {
 		return err
 	}
-	var info struct {
+	infoEnd.Close()
+	var made struct {
 		Pid int `json:"child-pid"`
 	}
 	// If bubblewrap fails here, its exit status and standard error say why.
-	if read.SetReadDeadline(time.Now().Add(startTime)) == nil && json.NewDecoder(read).Decode(&info) == nil && info.Pid > 1 {
-		j.first, _ = os.FindProcess(info.Pid)
+	if info.SetReadDeadline(time.Now().Add(startTime)) == nil && json.NewDecoder(info).Decode(&made) == nil && made.Pid > 1 {
+		j.first, _ = os.FindProcess(made.Pid)
+	}
+	if j.mapUsers && j.first != nil {
+		if err := mapUsers(made.Pid); err != nil {
+			j.kill()
+			killGroup(j.cmd.Process)
+			_ = j.cmd.Wait()
+			return err
+		}
+	}
+	return nil
+}
+
+// mapUsers gives a new namespace the users from root to nobody. Package syscall could, but only by a full fork, whose
+// cost grows with the trainer's memory.
+func mapUsers(pid int) error {
+	for _, table := range []string{"uid_map", "gid_map"} {
+		if err := os.WriteFile(fmt.Sprintf("/proc/%d/%s", pid, table), fmt.Appendf(nil, "0 0 %d\n", nobody+1), 0); err != nil {
+			return err
+		}
 	}
 	return nil
 }
