@@ -112,9 +112,9 @@ func (r reader) headerScore(cells []string) (score int) {
 	return score
 }
 
-// object returns nil for an empty row, and for the header, which comes again where files were joined.
+// object returns nil for an empty row, a fence, and the header, which comes again where files were joined.
 func (h header) object(cells []string) ([]byte, error) {
-	if slices.EqualFunc(cells, h.names, strings.EqualFold) {
+	if slices.EqualFunc(cells, h.names, strings.EqualFold) || len(cells) == 1 && cells[0] == fence {
 		return nil, nil
 	}
 	out := []byte{'{'}

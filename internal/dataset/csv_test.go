@@ -50,6 +50,8 @@ func TestOneTableHoweverSaved(t *testing.T) {
 		"empty rows":      "\n\nquestion,answer\n,\n \n" + rows + ",,,\n\n",
 		"joined":          "question,answer\n" + strings.Replace(rows, "50\n", "50\n\ufeffQuestion,Answer\n", 1),
 		"index column":    ",question,answer,\n0," + strings.Replace(rows, "50\n", "50,note\n1,", 1),
+		"fenced":          "```csv\n" + plain + "```\n",
+		"fenced JSON":     "```json\n// exported\n[" + objects + " # the last\n]\n```",
 		"JSON":            "[" + objects + "]",
 		"wrapped JSON":    `{"version":1,"tags":["a"],"data":[` + objects + "]}\n",
 	} {

@@ -140,10 +140,25 @@ func (r *jsonRows) skipBlanks() {
 		case c == '\n':
 			r.line++
 		case r.err == nil && !unicode.IsSpace(c) && c != '\ufeff':
-			r.err = r.text.UnreadRune()
-			return
+			if r.err = r.text.UnreadRune(); !r.skipRemark() {
+				return
+			}
 		}
 	}
+}
+
+// skipRemark passes a comment or a Markdown fence up to the end of its line, if one comes next.
+func (r *jsonRows) skipRemark() bool {
+	head, _ := r.text.Peek(3)
+	if !bytes.HasPrefix(head, []byte("#")) && !bytes.HasPrefix(head, []byte("//")) && string(head) != fence {
+		return false
+	}
+	if _, r.err = r.text.ReadSlice('\n'); r.err == nil {
+		r.line++
+	} else if errors.Is(r.err, bufio.ErrBufferFull) {
+		r.err = fmt.Errorf("a comment is longer than the limit of %d KiB", window>>10)
+	}
+	return true
 }
 
 // take passes a token, and the blanks after it, if it comes next.

@@ -83,9 +83,12 @@ func (r reader) checked(visit func(Row) error) func(Row) error {
 	}
 }
 
-const parquetMagic = "PAR1"
+const (
+	parquetMagic = "PAR1"
+	fence        = "```" // stays around a table that was copied from a chat or a README
+)
 
-var startsAsJSON = regexp.MustCompile(`^[\s\x{feff}]*(\{|\[\s*[{\]])`)
+var startsAsJSON = regexp.MustCompile(`^([\s\x{feff}]|(#|//|` + fence + `).*\n)*(\{|\[\s*[{\]])`)
 
 func (r reader) stream(from io.Reader, visit func(Row) error) error {
 	data, err := decompressed(from)

@@ -54,7 +54,7 @@ func openCorpus(ctx context.Context, root string) (retriever, error) {
 // indexFiles indexes files with a passage in each row.
 func indexFiles(ctx context.Context, files []dataset.File) (retriever, error) {
 	return openIndex(ctx, "corpus", files, func(add func(string) error) error {
-		return eachRow(files, append([]string{"title"}, textNames...), func(row dataset.Row) error {
+		return eachRow(files, textNames, func(row dataset.Row) error {
 			contents, err := parsePassage(row)
 			if err != nil {
 				return err
