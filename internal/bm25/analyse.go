@@ -56,22 +56,25 @@ func term(word string) string {
 	return string(porter.StemWithoutLowerCasing([]rune(word)))
 }
 
-// split yields the words of a text. Most are plain letters and digits between spaces, and need no segmenter.
+// split yields the words of a text. Most are plain letters and digits, perhaps with a comma or a stop, and need no
+// segmenter.
 func split(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for at := 0; at < len(text); at++ {
-			start, plain := at, true
-			for ; at < len(text) && text[at] > ' '; at++ {
-				c := text[at]
-				plain = plain && ((c|0x20)-'a' < 26 || c-'0' < 10)
+			start := at
+			for at < len(text) && ((text[at]|0x20)-'a' < 26 || text[at]-'0' < 10) {
+				at++
 			}
-			switch chunk := text[start:at]; {
-			case chunk == "":
-			case plain && len(chunk) <= maxWord:
-				if !yield(chunk) {
+			word := text[start:at]
+			for at < len(text) && text[at] > ' ' {
+				at++
+			}
+			switch rest := text[start+len(word) : at]; {
+			case len(word) > maxWord || rest != "" && rest != "," && rest != ".":
+				if !segment(text[start:at], yield) {
 					return
 				}
-			case !segment(chunk, yield):
+			case word != "" && !yield(word):
 				return
 			}
 		}

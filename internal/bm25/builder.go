@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 )
@@ -36,6 +35,7 @@ type Builder struct {
 // list is a term's postings so far, not yet cut into blocks.
 type list struct {
 	postings    []byte
+	docs        uint32
 	last, count uint32 // the last document written; the count in the one being added
 }
 
@@ -81,7 +81,7 @@ func (w *Builder) Add(text string, record []byte) error {
 	}
 	for _, id := range w.inDocument {
 		l := &w.lists[id]
-		*l = list{postings: appendPosting(l.postings, doc-l.last, l.count), last: doc}
+		*l = list{postings: appendPosting(l.postings, doc-l.last, l.count), docs: l.docs + 1, last: doc}
 	}
 	w.inDocument = w.inDocument[:0]
 	w.filled, w.tokens = w.filled+uint64(min(length, 1)), w.tokens+uint64(length)
@@ -116,42 +116,47 @@ func (w *Builder) finish() *Index {
 	x := w.index
 	x.parts[partTotals] = le.AppendUint64(le.AppendUint64(nil, w.filled), w.tokens)
 	x.setDamping()
-	size := 0
+	size, common := 0, 0
 	for _, l := range w.lists {
-		size += len(l.postings) + 6 + len(l.postings)/blockSize*4
+		size += len(l.postings) + 6 + int(l.docs)/blockSize*5
+		if x.isCommon(l.docs) {
+			common++
+		}
 	}
 	postings, table := make([]byte, 0, size), make([]byte, 0, len(w.lists)*entrySize)
+	x.parts[partLevels] = make([]byte, common*x.levelsSize())
 	var spellings bytes.Buffer
+	tables := 0
 	for _, t := range slices.Sorted(maps.Keys(w.ids)) {
-		l := &w.lists[w.ids[t]]
-		var docs uint32
-		var best float32
-		postings, docs, best = x.appendBlocks(postings, l.postings)
-		l.postings = nil
+		l, from, number := &w.lists[w.ids[t]], len(postings), 0
+		postings, l.postings = appendBlocks(postings, l.postings), nil
+		if x.isCommon(l.docs) {
+			x.fillLevels(x.parts[partLevels][tables*x.levelsSize():], postings[from:])
+			tables++
+			number = tables
+		}
 		spellings.WriteString(t)
 		table = le.AppendUint64(le.AppendUint64(table, uint64(spellings.Len())), uint64(len(postings)))
-		table = le.AppendUint32(le.AppendUint32(table, docs), math.Float32bits(best))
+		table = le.AppendUint32(le.AppendUint32(table, l.docs), uint32(number))
 	}
 	x.parts[partTerms], x.parts[partSpellings], x.parts[partPostings] = table, spellings.Bytes(), postings
 	return x
 }
 
-// appendBlocks cuts a list into blocks, counts its documents and finds their best saturation.
-func (x *Index) appendBlocks(dst, list []byte) (_ []byte, docs uint32, best float32) {
-	var doc, step, count uint32
+// appendBlocks cuts a list into blocks.
+func appendBlocks(dst, list []byte) []byte {
 	for len(list) > 0 {
-		before, rest := doc, list
+		var span, step uint32
+		rest := list
 		for n := 0; n < blockSize && len(rest) > 0; n++ {
-			step, count, rest = readPosting(rest)
-			doc += step
-			docs++
-			best = max(best, x.saturation(doc, count))
+			step, _, rest = readPosting(rest)
+			span += step
 		}
 		block := list[:len(list)-len(rest)]
-		dst = binary.AppendUvarint(binary.AppendUvarint(dst, uint64(doc-before)), uint64(len(block)))
+		dst = binary.AppendUvarint(binary.AppendUvarint(dst, uint64(span)), uint64(len(block)))
 		dst, list = append(dst, block...), rest
 	}
-	return dst, docs, best
+	return dst
 }
 
 // pages is a file in memory. Unlike one slice, it never needs twice its size to grow.

@@ -15,7 +15,7 @@ import (
 )
 
 // format changes with the layout of the file or the analyser's rules.
-const format = "bm25 1"
+const format = "bm25 2"
 
 // minCachedBytes is the size of sources from which reopening saves a noticeable time.
 const minCachedBytes = 2 << 20

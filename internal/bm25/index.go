@@ -27,11 +27,13 @@ const (
 	partTerms             // an entry for each term, in sorted order
 	partSpellings
 	partPostings
+	partLevels // a table for each common term; see levels.go
 	partSummary
 	partCount
 )
 
-// An entry holds the ends of a term's spelling and postings (uint64), its document count and its best saturation.
+// An entry holds the ends of a term's spelling and postings (uint64), its document count, and the number
+// of its table of levels, from 1, or 0 if it has none.
 const entrySize = 24
 
 var le = binary.LittleEndian
@@ -75,19 +77,22 @@ func span(table []byte, i, rowSize int) (from, to uint64) {
 	return from, le.Uint64(table[i*rowSize:])
 }
 
-// lookUp returns a term's postings, the number of documents in them, and the highest saturation among those.
-func (x *Index) lookUp(term []byte) (postings []byte, docs int, best float32) {
+// lookUp returns a term's postings, the number of documents in them, and its table of levels if it has one.
+func (x *Index) lookUp(term []byte) (postings []byte, docs int, levels []byte) {
 	table := x.parts[partTerms]
 	i, found := sort.Find(len(table)/entrySize, func(i int) int {
 		from, to := span(table, i, entrySize)
 		return bytes.Compare(term, x.parts[partSpellings][from:to])
 	})
 	if !found {
-		return nil, 0, 0
+		return nil, 0, nil
 	}
 	from, to := span(table[8:], i, entrySize)
 	entry := table[i*entrySize:]
-	return x.parts[partPostings][from:to], int(le.Uint32(entry[16:])), math.Float32frombits(le.Uint32(entry[20:]))
+	if n := int(le.Uint32(entry[20:])); n > 0 {
+		levels = x.parts[partLevels][(n-1)*x.levelsSize():][:x.levelsSize()]
+	}
+	return x.parts[partPostings][from:to], int(le.Uint32(entry[16:])), levels
 }
 
 func (x *Index) setDamping() {

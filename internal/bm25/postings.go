@@ -39,13 +39,17 @@ func uvarint(src []byte) (n uint32, rest []byte) {
 	}
 }
 
-// cursor walks the postings of one term of a query.
+// cursor walks the postings of one term.
 type cursor struct {
 	doc, count   uint32
 	last         uint32 // the last document of the current block
 	block, later []byte // what is unread of this block, and the blocks after it
-	weight       float32
-	bound        float64 // the most that this term and the weaker ones can add to a score
+}
+
+func newCursor(postings []byte) cursor {
+	c := cursor{later: postings}
+	c.next()
+	return c
 }
 
 func (c *cursor) next() {
@@ -76,9 +80,4 @@ func (c *cursor) seek(doc uint32) {
 	for c.doc < doc {
 		c.next()
 	}
-}
-
-// score is Lucene's arrangement of weight × tf/(tf + k1(…)), in its precision, so that the same documents tie.
-func (c *cursor) score(saturation float32) float64 {
-	return float64(c.weight - c.weight/(1+saturation))
 }

@@ -115,7 +115,7 @@ func TestSearchSkipsNothingThatMatters(t *testing.T) {
 		texts[i] = strings.Join(docs[i], " ")
 	}
 	x := indexOf(t, texts...)
-	word := rapid.Map(rapid.IntRange(0, 420), func(i int) string { return fmt.Sprint("w", i) })
+	word := rapid.Map(rapid.OneOf(rapid.IntRange(0, 420), rapid.IntRange(200, 420)), func(i int) string { return fmt.Sprint("w", i) })
 	rapid.Check(t, func(t *rapid.T) {
 		words, k := rapid.SliceOfN(word, 0, 8).Draw(t, "query"), rapid.IntRange(1, 60).Draw(t, "k")
 		query := strings.Join(words, " ")

@@ -12,9 +12,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 var (
@@ -43,7 +44,7 @@ func BenchmarkFullSize(b *testing.B) {
 			b.Fatalf("%v\n%s", err, out)
 		}
 		result, _, _ = strings.Cut(result, "\n")
-		b.Logf("%s: %s; peak memory %d MiB", phase, result, child.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10)
+		b.Logf("%s: %s", phase, result)
 	}
 	for _, pattern := range []string{"*.json", "arlarena/index/*"} {
 		paths, _ := filepath.Glob(filepath.Join(dir, pattern))
@@ -55,28 +56,36 @@ func BenchmarkFullSize(b *testing.B) {
 	}
 }
 
-// measure times the opening, and then 1,000 turns that each search for the whole text of a goal and draw the page.
+// measure times the opening, and then 500 turns that each search for the whole text of a goal and draw the page. The
+// searches are timed by the process's CPU clock, which other work on the machine does not stretch.
 func measure(b *testing.B, dir string) {
+	cpuTime := func() time.Duration {
+		var now unix.Timespec
+		must(b, unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &now))
+		return time.Duration(now.Nano())
+	}
 	began := time.Now()
 	s := open(b, defaults(), dir)
-	opening := time.Since(began)
-	var usage syscall.Rusage
-	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	fmt.Printf("measured: %d goals open in %.1f s (%.1f s of CPU); ", len(s.tasks), time.Since(began).Seconds(), cpuTime().Seconds())
 	var times []time.Duration
 	words := 0
-	for task := range min(1000, len(s.tasks)) {
+	for task := range min(500, len(s.tasks)) {
 		e, _ := start(b, s, strconv.Itoa(task))
-		began = time.Now()
+		before := cpuTime()
 		play(b, e, "search["+e.goal.text+"]")
-		times, words = append(times, time.Since(began)), words+len(strings.Fields(e.goal.text))
+		times, words = append(times, (cpuTime()-before).Round(10*time.Microsecond)), words+len(strings.Fields(e.goal.text))
 		if len(e.results) != maxResults {
 			b.Fatalf("%q finds %d products", e.goal.text, len(e.results))
 		}
 	}
 	slices.Sort(times)
-	fmt.Printf("measured: %d goals open in %.1f s (%.1f s of CPU); searches of %d words take %v (median) and %v (95th percentile)\n",
-		len(s.tasks), opening.Seconds(), float64(usage.Utime.Nano()+usage.Stime.Nano())/1e9, words/len(times),
-		times[len(times)/2].Round(10*time.Microsecond), times[len(times)*95/100].Round(10*time.Microsecond))
+	status, err := os.ReadFile("/proc/self/status")
+	must(b, err)
+	_, peak, _ := strings.Cut(string(status), "VmHWM:")
+	kB, err := strconv.Atoi(strings.Fields(peak)[0])
+	must(b, err)
+	fmt.Printf("searches of %d words take %v (median) and %v (95th percentile); peak memory %d MiB\n",
+		words/len(times), times[len(times)/2], times[len(times)*95/100], kB>>10)
 }
 
 // writer makes up text. As in the official small set, its commonest terms are in about half of the products.
