@@ -11,7 +11,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
+
+	"arlarena/internal/fetch"
 )
 
 // Hub fetches models into the cache that transformers uses, so that each reuses the other's files.
@@ -23,9 +24,8 @@ type Hub struct {
 	// Progress, if set, is called as a file arrives. The total is -1 if the server does not tell it.
 	Progress func(file string, done, total int64)
 
-	token   func() string // not a string, so that printing a Hub cannot show it
-	backoff time.Duration // before the first retry
-	stall   time.Duration // the longest silence on a connection
+	token    func() string // not a string, so that printing a Hub cannot show it
+	patience fetch.Patience
 }
 
 // NewHub reads the environment variables that huggingface_hub reads.
@@ -44,8 +44,7 @@ func NewHub() *Hub {
 		Cache:    cmp.Or(path("HF_HUB_CACHE"), path("HUGGINGFACE_HUB_CACHE"), filepath.Join(home, "hub")),
 		Offline:  slices.Contains([]string{"1", "true", "yes", "on"}, offline),
 		token:    func() string { return token },
-		backoff:  500 * time.Millisecond,
-		stall:    time.Minute,
+		patience: fetch.Usual,
 	}
 }
 
@@ -145,7 +144,7 @@ func (r *repo) findCommit(ctx context.Context) error {
 	if r.hub.Offline {
 		r.cachedOnly = errors.New("offline mode is on (HF_HUB_OFFLINE)")
 	} else {
-		attempts := maxAttempts
+		attempts := fetch.Attempts
 		if cached != "" || r.maybePath {
 			attempts = 1 // no need to keep anyone waiting
 		}
@@ -210,7 +209,7 @@ func (r *repo) fetch(ctx context.Context, name string) (found bool, err error) {
 	if !r.online() || exists(r.absenceMarker(name)) {
 		return false, nil
 	}
-	file, err := r.stat(ctx, r.commit, name, maxAttempts)
+	file, err := r.stat(ctx, r.commit, name, fetch.Attempts)
 	if errors.Is(err, errNotFound) {
 		r.markAbsent(name)
 		return false, nil

@@ -10,46 +10,13 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
+
+	"arlarena/internal/fetch"
 )
 
-const (
-	maxAttempts  = 5
-	maxRedirects = 10
-	maxRetryWait = time.Minute
-)
+const maxRedirects = 10
 
 var errNotFound = errors.New("not found on the hub")
-
-// transient marks a failure that another attempt may not meet.
-type transient struct {
-	error
-	wait time.Duration // what the server asked for, if anything
-}
-
-func (t transient) Unwrap() error { return t.error }
-
-// retry calls try until it succeeds, fails for good, or has failed attempts times without getting any further.
-func (h *Hub) retry(ctx context.Context, attempts int, try func() (advanced bool, err error)) error {
-	for failures := 0; ; {
-		advanced, err := try()
-		again, ok := errors.AsType[transient](err)
-		if failures++; advanced {
-			failures = 1
-		}
-		if err != nil && ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if !ok || failures >= attempts {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(min(max(again.wait, h.backoff<<(failures-1)), maxRetryWait)):
-		}
-	}
-}
 
 // remoteFile is what the hub says of a file.
 type remoteFile struct {
@@ -62,8 +29,8 @@ var safeETag = regexp.MustCompile(`^\w[\w.-]{0,199}$`)
 
 func (r *repo) stat(ctx context.Context, revision, name string, attempts int) (remoteFile, error) {
 	file := remoteFile{name: name, size: -1}
-	err := r.hub.retry(ctx, attempts, func() (bool, error) {
-		ctx, cancel := context.WithTimeout(ctx, r.hub.stall/4)
+	err := r.hub.patience.Retry(ctx, attempts, func() (bool, error) {
+		ctx, cancel := context.WithTimeout(ctx, r.hub.patience.Stall/4)
 		defer cancel()
 		response, err := r.request(ctx, http.MethodHead, revision, name, 0)
 		if err != nil {
@@ -94,20 +61,12 @@ func (r *repo) request(ctx context.Context, method, revision, name string, from 
 	if err != nil || request.URL.Host == "" || request.URL.Scheme != "http" && request.URL.Scheme != "https" {
 		return nil, errors.New("HF_ENDPOINT must be an address such as https://huggingface.co")
 	}
-	request.Header.Set("User-Agent", "arlarena")
-	request.Header.Set("Accept-Encoding", "identity") // sizes and ranges then count the file's own bytes
 	if token := r.hub.token(); token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
-	if from > 0 {
-		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", from))
-	}
-	response, err := (&http.Client{CheckRedirect: checkRedirect}).Do(request)
+	response, err := fetch.Send(&http.Client{CheckRedirect: checkRedirect}, request, from)
 	if err != nil {
-		if e, ok := errors.AsType[*url.Error](err); ok {
-			err = e.Err // the address of a redirect may be signed
-		}
-		return nil, transient{error: fmt.Errorf("cannot reach %s: %w", request.URL.Host, err)}
+		return nil, err
 	}
 	if response.StatusCode >= http.StatusBadRequest {
 		_ = response.Body.Close()
@@ -137,7 +96,6 @@ func (r *repo) explain(response *http.Response) error {
 		advice = "check that your token (HF_TOKEN) may read it"
 	}
 	status, code := response.StatusCode, response.Header.Get("X-Error-Code")
-	answer := fmt.Sprintf("%s answered %s", response.Request.URL.Host, response.Status)
 	switch {
 	case code == "GatedRepo":
 		return fmt.Errorf("it is gated: accept its terms on its page on the hub, and %s", advice)
@@ -146,12 +104,9 @@ func (r *repo) explain(response *http.Response) error {
 	case code == "RepoNotFound", status == http.StatusUnauthorized:
 		return fmt.Errorf("the hub has no such model, or it is private: check the name, and if that is right %s", advice)
 	case status == http.StatusForbidden:
-		return fmt.Errorf("%s: if the model is gated or private, %s", answer, advice)
+		return fmt.Errorf("%w: if the model is gated or private, %s", fetch.Refusal(response), advice)
 	case status == http.StatusNotFound:
 		return errNotFound
-	case status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status >= http.StatusInternalServerError:
-		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")) // absent, or a date: we choose the wait
-		return transient{errors.New(answer), time.Duration(seconds) * time.Second}
 	}
-	return errors.New(answer)
+	return fetch.Refusal(response)
 }

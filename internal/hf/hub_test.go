@@ -15,6 +15,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"arlarena/internal/fetch"
 )
 
 var (
@@ -79,7 +81,7 @@ func newFakeHub(t *testing.T) *fakeHub {
 	}))
 	t.Cleanup(store.Close)
 	t.Cleanup(f.server.Close)
-	f.Hub = &Hub{Endpoint: f.server.URL, Cache: t.TempDir(), token: func() string { return "hf_secret" }, stall: time.Minute}
+	f.Hub = &Hub{Endpoint: f.server.URL, Cache: t.TempDir(), token: func() string { return "hf_secret" }, patience: fetch.Patience{Stall: time.Minute}}
 	return f
 }
 
@@ -181,7 +183,7 @@ func TestHubSurvivesBadConnections(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFakeHub(t)
 			if name == "stalled" {
-				f.stall = time.Second
+				f.patience.Stall = time.Second
 			}
 			var once sync.Once
 			f.onStore = func(w http.ResponseWriter, r *http.Request) (first bool) {

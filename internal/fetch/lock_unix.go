@@ -1,6 +1,6 @@
 //go:build unix
 
-package hf
+package fetch
 
 import (
 	"errors"
@@ -15,7 +15,7 @@ func tryLock(f *os.File) (bool, error) {
 	case errors.Is(err, unix.EWOULDBLOCK), errors.Is(err, unix.EINTR):
 		return false, nil
 	case errors.Is(err, errors.ErrUnsupported), errors.Is(err, unix.ENOLCK):
-		return true, nil // some cluster file systems have no locks; the checksum still guards the blob
+		return true, nil // some cluster file systems have no locks; the checksum still guards the file
 	}
 	return err == nil, err
 }

@@ -1,0 +1,85 @@
+// Package fetch downloads large files, with retries, resumption and checksums, and installs benchmarks from them.
+package fetch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+)
+
+// Attempts is how often a request may fail without getting any further.
+const Attempts = 5
+
+const maxRetryWait = time.Minute
+
+// Patience says how long to wait for a server.
+type Patience struct {
+	Backoff time.Duration // before the first retry; it then doubles
+	Stall   time.Duration // the longest silence on a connection
+}
+
+// Usual suits servers on the internet.
+var Usual = Patience{Backoff: 500 * time.Millisecond, Stall: time.Minute}
+
+// transient marks a failure that another attempt may not meet.
+type transient struct {
+	error
+	wait time.Duration // what the server asked for, if anything
+}
+
+func (t transient) Unwrap() error { return t.error }
+
+// Retry calls try until it succeeds, fails for good, or has failed attempts times without getting any further. The
+// errors of [Send] and [Refusal] say whether they may pass.
+func (p Patience) Retry(ctx context.Context, attempts int, try func() (advanced bool, err error)) error {
+	for failures := 0; ; {
+		advanced, err := try()
+		again, ok := errors.AsType[transient](err)
+		if failures++; advanced {
+			failures = 1
+		}
+		if err != nil && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if !ok || failures >= attempts {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(min(max(again.wait, p.Backoff<<(failures-1)), maxRetryWait)):
+		}
+	}
+}
+
+// Send asks for a file from a byte offset, and returns the response whatever its status.
+func Send(client *http.Client, request *http.Request, from int64) (*http.Response, error) {
+	request.Header.Set("User-Agent", "arlarena")
+	request.Header.Set("Accept-Encoding", "identity") // sizes and ranges then count the file's own bytes
+	if from > 0 {
+		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", from))
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		if e, ok := errors.AsType[*url.Error](err); ok {
+			err = e.Err // the address of a redirect may be signed
+		}
+		return nil, transient{error: fmt.Errorf("cannot reach %s: %w", request.URL.Host, err)}
+	}
+	return response, nil
+}
+
+// Refusal returns the error for a response that is no success.
+func Refusal(response *http.Response) error {
+	err := fmt.Errorf("%s answered %s", response.Request.URL.Host, response.Status)
+	if status := response.StatusCode; status == http.StatusTooManyRequests || status == http.StatusRequestTimeout ||
+		status >= http.StatusInternalServerError {
+		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")) // absent, or a date: we choose the wait
+		return transient{err, time.Duration(seconds) * time.Second}
+	}
+	return err
+}
