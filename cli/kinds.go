@@ -25,6 +25,7 @@ type commands struct {
 	Report  reportCommand  `cmd:"" help:"Write a study's tables and curves, with intervals."`
 	Collect collectCommand `cmd:"" help:"Write a model's good episodes to a chat file, for cloning."`
 	Serve   serveCommand   `cmd:"" help:"Serve a model to OpenAI clients, or a task to OpenEnv clients."`
+	Data    dataCommand    `cmd:"" help:"Download a benchmark."`
 	Config  configCommand  `cmd:"" help:"Check a config and print it with every key resolved."`
 	Tasks   tasksCommand   `cmd:"" help:"List a task family's ids and splits."`
 	Play    playCommand    `cmd:"" help:"Play a task yourself, or from a script."`
