@@ -29,7 +29,7 @@ const resultsCaption = "Success is in percent, at the last evaluation: the mean 
 	"A run has collapsed if it ends at or below half of its best success. " +
 	"Tokens are those sampled in training by one run, with any that the filter threw away."
 
-const findingsCaption = "Each estimate is a mean over seeds with its 95% interval; shares are in percent. " +
+const findingsCaption = "Each estimate is a mean over seeds with its 95% interval, in percent except for score, tokens and training metrics. " +
 	"A finding holds if all of its contrasts do, and does not hold if any is ruled out."
 
 func (r *Report) document() *document {

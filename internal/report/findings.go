@@ -61,6 +61,8 @@ func (r *Report) finding(f study.Finding) *table {
 		estimate := interval(e, in)
 		if len(c.Minus) > 0 {
 			estimate = interval(e, in.signed())
+		} else if len(c.Of) == 1 && slices.Contains(shares, c.Measure) {
+			estimate = interval(e.Within(0, 1), in)
 		}
 		claim := c.Expect + " " + strings.TrimSuffix(in(c.Value), ".0")
 		t.add(plain(c.Name), plain(c.Measure), plain(claim), plain(seeds), estimate, v.cell())
@@ -80,13 +82,16 @@ func (r *Report) terms(indexes [][]int) [][]*arm {
 	return terms
 }
 
+// shares are the measures that run from 0 to 1.
+var shares = []string{"success", "start", "auc", "fall"}
+
 func unitOf(measure string) unit {
-	switch measure {
-	case "success", "start", "gain", "auc", "fall", "lead":
+	switch {
+	case slices.Contains(shares, measure) || measure == "gain" || measure == "lead":
 		return percent
-	case "score":
+	case measure == "score":
 		return decimal
-	case "tokens":
+	case measure == "tokens":
 		return count
 	}
 	return figures

@@ -9,9 +9,9 @@ import (
 	"strings"
 )
 
-// plotStyle colours the plots, on the page and in their own file. The hues stay apart under colour blindness.
-const plotStyle = `.plot{--paper:#fff;--text:#1c2230;--faint:#667085;--rule:#e6e9ef;--c0:#5b6474;--c1:#d55e00;--c2:#b07c00;--c3:#0072b2;--c4:#00875f;--c5:#b5508a;--c6:#6a4fd0;font:12px Inter,system-ui,sans-serif}
-@media (prefers-color-scheme:dark){.plot{--paper:#161b24;--text:#e6e9f0;--faint:#98a2b3;--rule:#2a3140;--c0:#aab3c2;--c1:#ff8a50;--c2:#f0c04a;--c3:#56b4e9;--c4:#3ccf9e;--c5:#ee93c4;--c6:#ab9bff}}
+// plotStyle colours the plots, on the page and in their own file.
+const plotStyle = `.plot{--paper:#fff;--text:#1c2230;--faint:#667085;--rule:#e6e9ef;--c0:#5b6474;--c1:#d55e00;--c2:#00875f;--c3:#0072b2;--c4:#b5508a;--c5:#a07a00;--c6:#6a4fd0;font:12px Inter,system-ui,sans-serif}
+@media (prefers-color-scheme:dark){.plot{--paper:#161b24;--text:#e6e9f0;--faint:#98a2b3;--rule:#2a3140;--c0:#aab3c2;--c1:#ff8a50;--c2:#3ccf9e;--c3:#56b4e9;--c4:#ee93c4;--c5:#f0c04a;--c6:#ab9bff}}
 .plot .paper{fill:var(--paper,#fff)}
 .plot text{fill:var(--faint,#667085)}
 .plot .title{fill:var(--text,#000);font-weight:600;font-size:13px}

@@ -45,15 +45,10 @@ func spell(format string, x float64) string {
 	if math.IsNaN(x) {
 		return unknown
 	}
-	return strings.Replace(fmt.Sprintf(format, math.Abs(x)*sign(x)), "-", "−", 1)
-}
-
-// sign has no negative zero.
-func sign(x float64) float64 {
-	if x < 0 {
-		return -1
+	if x == 0 {
+		x = 0 // not −0
 	}
-	return 1
+	return strings.Replace(fmt.Sprintf(format, x), "-", "−", 1)
 }
 
 func percent(x float64) string { return spell("%.1f", 100*x) }
