@@ -53,9 +53,9 @@ func init() {
 
 // lettering is the native engine, except that it spells its words letter by letter, though each is a token too.
 type lettering struct {
-	engine.Engine
-	trained []engine.Sequence
-	stepped func()
+	engine.Engine `yaml:"-"`
+	trained       []engine.Sequence
+	stepped       func()
 }
 
 func (l *lettering) Validate() error { return nil }
