@@ -92,9 +92,13 @@ def check_study() -> None:
     check_run(runs["sampo"][0])
 
 
+def scores(path: Path) -> list[float]:
+    return [json.loads(line)["score"] for line in gzip.decompress(path.read_bytes()).splitlines()]
+
+
 def check_run(run: Path) -> None:
     files = sorted((run / "evals").iterdir())
-    before, after = ([json.loads(line)["score"] for line in gzip.open(f).readlines()] for f in (files[0], files[-1]))
+    before, after = scores(files[0]), scores(files[-1])
     text = subprocess.check_output([ARLARENA, "report", run], stderr=subprocess.DEVNULL, encoding="utf-8")
     bounds = re.findall(r"score .*\[(\S+), (\S+)\]", text.replace("\N{MINUS SIGN}", "-"))[0]
     want = stats.ttest_rel(after, before).confidence_interval()

@@ -24,6 +24,9 @@ func judge(c study.Contrast, e stats.Estimate) verdict {
 		low, high = -high, -low
 	}
 	switch either := c.Expect == study.Unlike; {
+	case len(c.Minus) > 0 && high-low < 1e-12:
+		// The same difference in every seed comes from a floor, a ceiling or too few tasks, not from certainty.
+		return inconclusive
 	case low > 0 || either && high < 0:
 		return holds
 	case high <= c.Margin && (!either || low >= -c.Margin):

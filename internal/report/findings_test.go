@@ -36,6 +36,9 @@ func TestJudge(t *testing.T) {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}
+	if got := judge(study.Contrast{Expect: study.Above, Minus: [][]int{{0}}}, stats.Mean([]float64{0, 0, 0})); got != inconclusive {
+		t.Errorf("two arms that never win: got %s", got)
+	}
 }
 
 // world makes runs in which the paper is right, or in which each effect is turned round.
@@ -51,7 +54,7 @@ func world(right bool) func(study.Labels, uint64) fake {
 			end += way * effects[l.Value]
 		}
 		method := labels.Get("method")
-		f := fake{success: []float64{0.2, 0.3, end}, metrics: map[string]any{"neg_low_frac": 0.1}}
+		f := fake{success: []float64{0.2, 0.3, end}, metrics: map[string]any{"neg_low_frac": 0.1 + 0.001*rng.Float64()}}
 		if labels.Get("staleness") != "high" || method != "cispo" && method != "sapo" {
 			return f
 		}

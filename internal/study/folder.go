@@ -116,7 +116,7 @@ func (s *Study) finished(dir string, cfg *config.Config) (bool, error) {
 		return false, nil
 	}
 	for _, c := range config.Diff(stored, cfg) {
-		moved := (c.Key == "model" || c.Key == "env.data") && filepath.Base(c.Old) == filepath.Base(c.New)
+		moved := (c.Key == "model" && filepath.IsAbs(cfg.Model) || c.Key == "env.data") && filepath.Base(c.Old) == filepath.Base(c.New)
 		if !moved && !Incidental(c.Key) {
 			return false, fmt.Errorf("%s was run with other settings: %s was %s and is now %s. %s, or remove that run", dir, c.Key, c.Old, c.New, chooseAnother)
 		}

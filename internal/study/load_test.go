@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -139,13 +140,14 @@ func TestPoorComparisonsAreWarnedOf(t *testing.T) {
 func TestPaperComparesAtEqualUpdates(t *testing.T) {
 	s, err := Load(loader, "paper", nil)
 	must(t, err)
-	runs := map[string]int{}
+	runs, budgets := map[string]int{}, map[string][3]int{}
 	for _, a := range s.Arms {
 		runs[a.Labels.Get(TaskLabel)] += len(a.Seeds)
 		c := s.setups[a][0].cfg
 		perIteration := c.Train.Minibatches * c.Train.Passes
-		if c.Train.Iterations*perIteration != 4480 || c.Train.Iterations*c.Train.Groups != 17920 || c.Eval.Every*perIteration != 640 || s.BaselineOf(a) < 0 {
-			t.Errorf("%s: %+v", a.Labels, c.Train)
+		task, budget := a.Labels.Get(TaskLabel), [3]int{c.Train.Iterations * perIteration, c.Train.Iterations * c.Train.Groups, c.Eval.Every * perIteration}
+		if budgets[task] = cmp.Or(budgets[task], budget); budget != budgets[task] || perIteration == 0 || s.BaselineOf(a) < 0 {
+			t.Errorf("%s has %v updates, groups and updates between evaluations; the task's first arm has %v", a.Labels, budget, budgets[task])
 		}
 	}
 	if got := fmt.Sprint(runs, len(s.Findings), s.Warnings); got != "map[alfworld-tiny:12 sokoban-tiny:145 webshop-tiny:12] 8 []" {

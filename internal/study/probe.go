@@ -13,7 +13,7 @@ import (
 )
 
 // probeLimit bounds the training of a probe. Loading its model and data has no limit, since that is the check.
-const probeLimit = time.Minute
+const probeLimit = 2 * time.Minute
 
 // pace is what a probe measured, in seconds.
 type pace struct {

@@ -33,7 +33,9 @@ parts:
     seeds: 3
     vary:
       staleness:
-        low: {train.minibatches: 4, train.passes: 2}
+        low:
+          train: {iterations: 160, minibatches: 4, passes: 2}
+          eval.every: 20
 
 baseline: {method: grpo, without: null}
 
