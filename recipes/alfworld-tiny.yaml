@@ -1,0 +1,51 @@
+about: a tiny model learns household chores in small starter rooms, in about two minutes
+model: tiny
+method: sampo
+
+env:
+  name: alfworld
+  prompt: compact
+  history: 0
+  max_turns: 15
+  games: 2000
+  room_size: 6
+
+rollout:
+  max_tokens: 10 # the expert's replies take up to 7
+
+# Correct demonstrations, but only of games that the expert wins in five turns: longer chores are left for RL to find.
+clone:
+  steps: 600
+  episodes: 2000
+  max_turns: 5
+  batch: 32
+  lr: 3.0e-3
+  warmup: 20
+  decay: 0.4
+
+train:
+  iterations: 40
+  groups: 16
+  group_size: 4
+  minibatches: 4
+  passes: 1
+  shuffle: true
+  lr: 4.0e-4
+  warmup: 8
+  decay: 0.5
+  beta2: 0.99
+
+methods:
+  all: {kl_coef: 0.001, max_rounds: 4}
+  # The mean over a short reply moves further than the mean over a long one.
+  gspo: {eps_low: 0.03, eps_high: 0.03}
+  sampo: {eps_low: 0.03, eps_high: 0.03}
+
+eval:
+  tasks: 0
+  every: 10
+
+checkpoint:
+  every: 20
+episodes:
+  every: 20
