@@ -32,6 +32,7 @@ var benchmarks = map[string]func(context.Context, *command) (figures, error){
 	"unshared_vs_pytorch":     unsharedVsPyTorch,
 	"sampling_vs_llamacpp":    samplingVsLlamaCpp,
 	"two_threads_vs_one":      twoThreadsVsOne,
+	"alfworld_vs_official":    alfworldVsOfficial,
 	"scaling":                 scaling,
 	"qwen3_memory":            qwen3Memory,
 }
