@@ -15,7 +15,7 @@ rollout:
   max_tokens: 10 # the expert's replies take up to 7
 
 clone:
-  steps: 4000
+  steps: 3000
   episodes: 4000
   batch: 32
   lr: 3.0e-3
@@ -23,7 +23,7 @@ clone:
   decay: 0.5
 
 train:
-  iterations: 100
+  iterations: 400
   groups: 16
   group_size: 8
   minibatches: 4

@@ -1,4 +1,4 @@
-about: a tiny model learns household chores in small starter rooms, in about two minutes
+about: a tiny model learns household chores in small starter rooms, in about a minute
 model: tiny
 method: sampo
 
@@ -13,22 +13,22 @@ env:
 rollout:
   max_tokens: 10 # the expert's replies take up to 7
 
-# Correct demonstrations, but only of games that the expert wins in five turns: longer chores are left for RL to find.
+# Correct demonstrations, but only of games that the expert wins in six turns. They hardly ever search on after a miss,
+# and seldom fetch a second object: that is left for RL to find.
 clone:
   steps: 600
   episodes: 2000
-  max_turns: 5
+  max_turns: 6
   batch: 32
   lr: 3.0e-3
   warmup: 20
   decay: 0.4
 
 train:
-  iterations: 40
+  iterations: 160
   groups: 16
   group_size: 4
   minibatches: 4
-  passes: 1
   shuffle: true
   lr: 4.0e-4
   warmup: 8
@@ -43,7 +43,7 @@ methods:
 
 eval:
   tasks: 0
-  every: 10
+  every: 40
 
 checkpoint:
   every: 20
