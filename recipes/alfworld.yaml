@@ -11,7 +11,6 @@ env:
   max_turns: 50
 
 rollout:
-  max_prompt_tokens: 2048
   max_tokens: 512
 
 # The paper clones the model's own successful episodes, which clone.source=self does. The expert needs no luck.

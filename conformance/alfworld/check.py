@@ -64,10 +64,12 @@ def starter_games(work: Path, rng: random.Random) -> list[Path]:
 
 
 def choose(rng: random.Random, admissible: list[str], earlier: list[str], task: str) -> str:
-    """Draws a verb first, or nearly every command would be a walk, and favours what the task names, so that some win."""
+    """Draws a verb first, or nearly every command would be a walk, and favours what the task names."""
     if rng.random() < 0.12:
         command = rng.choice(admissible)
-        return rng.choice([command.upper(), command + ".", f" {command}\n", command.replace(" ", "  "), "", *earlier[-3:]])
+        return rng.choice(
+            [command.upper(), command + ".", f" {command}\n", command.replace(" ", "  "), "", *earlier[-3:]]
+        )
     named = set(task.rstrip(".").split()) - {"to", "with"}
     if rng.random() < 0.3 and (apt := [c for c in admissible if named & set(c.split()[1:])]):
         admissible = apt
@@ -105,7 +107,9 @@ def main() -> None:
         for step, (got, want) in enumerate(zip(turns, theirs, strict=True)):
             for key in COMPARED:
                 if got[key] != want[key]:
-                    sys.exit(f"{game.relative_to(work)} after {actions[:step]}:\nours   {got[key]!r}\ntheirs {want[key]!r}")
+                    sys.exit(
+                        f"{game.relative_to(work)} after {actions[:step]}:\nours   {got[key]!r}\ntheirs {want[key]!r}"
+                    )
         for action, before in zip(actions, turns, strict=False):
             verbs[action.split()[0] if action.strip() in before["actions"] else "(rejected)"] += 1
         wins += turns[-1]["success"]

@@ -19,7 +19,7 @@ import (
 
 const (
 	gameSuffix   = ".tw-pddl"
-	maxGameBytes = 4 << 20 // the largest official game has about 150 KiB
+	maxGameBytes = 4 << 20 // official games have about 100 KiB
 	// unsorted holds the games that lie beside split folders. They may be copies of any game, so they are kept out of
 	// both training and validation.
 	unsorted env.Split = "unsorted"

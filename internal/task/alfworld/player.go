@@ -61,20 +61,18 @@ func (p *player) step(command string) error {
 	return err
 }
 
-// parts cuts a command such as "take mug 1 from desk 2" into its verb and the names at both ends.
-func parts(command string) (verb, first, last string) {
-	const wordsInName = 2
+// links join the two names in a command.
+var links = []string{" from ", " to ", " in/on ", " with "}
+
+// parts cuts a command such as "take mug 1 from desk 2" into its verb and its one or two names.
+func parts(command string) (verb, first, second string) {
 	verb, rest, _ := strings.Cut(command, " ")
-	end, start := -1, len(rest)
-	for range wordsInName {
-		if next := strings.IndexByte(rest[min(end+1, len(rest)):], ' '); next >= 0 {
-			end += next + 1
-		} else {
-			end = len(rest)
+	for _, link := range links {
+		if first, second, ok := strings.Cut(rest, link); ok {
+			return verb, first, second
 		}
-		start = strings.LastIndexByte(rest[:max(start, 0)], ' ')
 	}
-	return verb, rest[:end], rest[start+1:]
+	return verb, rest, ""
 }
 
 func (p *player) noteAction(command string) {
