@@ -62,9 +62,8 @@ def main() -> int:
     crossed = list(itertools.permutations(golds, 2))
     accepted = list(itertools.compress(crossed, grade([DRIVER], crossed)[0]))
     print(f"different MATH-500 answers: we accept {len(accepted)} of {len(crossed)} pairs")
-    # We take 10% for 10 on purpose, and the package does not.
-    confirmed = agreement("those without a per cent sign", [p for p in accepted if "%" not in "".join(p)], peer)
-    return int(recorded < 0.98 or confirmed < 0.9)
+    confirmed = agreement("those pairs", accepted, peer)
+    return int(recorded < 0.98 or confirmed < 1)
 
 
 if __name__ == "__main__":

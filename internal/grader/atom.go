@@ -79,9 +79,10 @@ func (p *parser) subscript() string {
 	var b strings.Builder
 	for open := 1; len(p.tokens) > 0; {
 		text := p.take().text
-		if text == "{" {
+		switch text {
+		case "{":
 			open++
-		} else if text == "}" {
+		case "}":
 			if open--; open == 0 {
 				return b.String()
 			}

@@ -28,9 +28,9 @@ func (j *judge) equivalent(gold, answer string) bool {
 	}
 	g, a := read(gold, false), read(answer, false)
 	// 100,200 is one number, unless the other side shows that a list is meant.
-	if g.tree.is(opList) && !a.tree.is(opList) {
+	if g.tree.list() && !a.tree.list() {
 		a = read(answer, true)
-	} else if a.tree.is(opList) && !g.tree.is(opList) {
+	} else if a.tree.list() && !g.tree.list() {
 		g = read(gold, true)
 	}
 	switch {

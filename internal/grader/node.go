@@ -52,7 +52,7 @@ func join(o op, args []*node) *node {
 	return newNode(o, args...)
 }
 
-func (n *node) is(o op) bool { return n != nil && n.op == o }
+func (n *node) list() bool { return n != nil && n.op == opList }
 
 func (n *node) scalar() bool { return n.op < opList }
 

@@ -50,6 +50,9 @@ func trim(tokens []token) []token {
 	for len(tokens) > 1 && slices.Contains([]string{".", ",", ";", "/"}, tokens[len(tokens)-1].text) {
 		tokens = tokens[:len(tokens)-1]
 	}
+	if len(tokens) == 3 && tokens[0].text == "(" && tokens[1].kind == letters && tokens[2].text == ")" { // a choice
+		return tokens[1:2]
+	}
 	return tokens
 }
 
@@ -128,7 +131,7 @@ func isUnit(t, before token, afterVariable, second bool) bool {
 	case afterVariable:
 		return false
 	case len(t.text) == 1: // 5 m and 20°C, but not 5m or 3 + 2 m
-		return t.spaced && second && strings.Contains("mgL", t.text) || before.text == "°" && strings.Contains("CF", t.text)
+		return t.spaced && second && strings.ContainsAny(t.text, "mgL") || before.text == "°" && strings.ContainsAny(t.text, "CF")
 	}
 	return listed || t.spaced && isWord(t)
 }

@@ -76,7 +76,7 @@ var (
 	smallNumbers = strings.Fields(`zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
 		fifteen sixteen seventeen eighteen nineteen`)
 	tens = strings.Fields("twenty thirty forty fifty sixty seventy eighty ninety")
-	// Nothing that comes before an answer changes it.
+	// These may come before an answer without changing it.
 	openers = setOf(`: \approx approximately about exactly Matrix`)
 	// These end an item of a list or a side of a relation.
 	itemEnds = setOf(`, ; ) ] \} = \approx`)
