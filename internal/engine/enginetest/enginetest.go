@@ -101,7 +101,9 @@ func stops(t *testing.T, e engine.Engine) {
 	decode := func(ids []int32) string { return e.Info().Tokenizer.Decode(ids, false) }
 	for end := 2; end < 60; end++ {
 		text := decode(whole.Tokens[end-2 : end])
-		if len(text) < 2 || strings.ContainsRune(text, '\ufffd') || strings.Contains(decode(whole.Tokens[:end-1]), text) {
+		// A character next to an invalid byte may be blotted out with it.
+		endsHere := strings.Contains(decode(whole.Tokens[:end]), text) && !strings.Contains(decode(whole.Tokens[:end-1]), text)
+		if len(text) < 2 || strings.ContainsRune(text, '\ufffd') || !endsHere {
 			continue
 		}
 		r.StopTexts = []string{text}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
-	"sort"
 	"strings"
 
 	"arlarena/internal/engine"
@@ -72,15 +71,14 @@ func (e *Engine) samplingParams(r engine.Request) body {
 
 // end returns how many tokens there are up to the first stop of either kind, and whether there is one.
 func (e *Engine) end(r engine.Request, tokens []int32) (n int, stopped bool) {
-	if i := slices.IndexFunc(tokens, func(t int32) bool { return slices.Contains(r.StopTokens, t) }); i >= 0 {
-		tokens, stopped = tokens[:i+1], true
+	for n = 1; n <= len(tokens); n++ {
+		wrote := func(stop string) bool {
+			// A token holds at least a byte. Only the end is decoded, for a later invalid byte may blot out its neighbours.
+			return strings.Contains(e.info.Tokenizer.Decode(tokens[max(0, n-len(stop)-1):n], false), stop)
+		}
+		if slices.Contains(r.StopTokens, tokens[n-1]) || slices.ContainsFunc(r.StopTexts, wrote) {
+			return n, true
+		}
 	}
-	holdsStop := func(last int) bool {
-		text := e.info.Tokenizer.Decode(tokens[:last+1], false)
-		return slices.ContainsFunc(r.StopTexts, func(stop string) bool { return stop != "" && strings.Contains(text, stop) })
-	}
-	if len(r.StopTexts) > 0 && holdsStop(len(tokens)-1) {
-		return 1 + sort.Search(len(tokens), holdsStop), true
-	}
-	return len(tokens), stopped
+	return len(tokens), false
 }

@@ -35,6 +35,9 @@ type server struct {
 	hangUp  context.CancelFunc
 	// down is set from when a call has given up until one succeeds. Meanwhile calls are not repeated.
 	down atomic.Bool
+	// These bound the jobs that are being handed in, and those whose results are being asked for.
+	sending, polling *gate
+	pace             pace
 }
 
 // body is a request.
@@ -59,10 +62,16 @@ func dial(ctx context.Context, address string, o *Options) (*server, error) {
 		}
 		return nil, fmt.Errorf("no Tinker server answers at %s: %w", s.address, err)
 	}
+	s.sending, s.polling = newGate(s.pace.width), newGate(s.pace.width)
+	if o.Backend != jax && !o.Colocated {
+		s.polling = newGate(func() int { return maxWidth }) // replies end in any order there, and must not wait behind long ones
+	}
 	var opened session
+	began := time.Now()
 	if err := s.ask(ctx, "create_session", body{"tags": []string{"arlarena"}, "sdk_version": "0.25.0"}, &opened); err != nil {
 		return nil, err
 	}
+	s.pace.observe(time.Since(began))
 	s.served, s.session = models.Models[0].Name, opened.ID
 	ctx, s.hangUp = context.WithCancel(context.WithoutCancel(ctx))
 	go s.keepAlive(ctx)
@@ -153,9 +162,16 @@ type sender func(ctx context.Context, name string, in body, out reply) error
 // run puts a job in the server's queue, and waits for its result.
 func (s *server) run(ctx context.Context, send sender, name string, in body, out reply) error {
 	var queued ticket
-	err := send(ctx, name, in, &queued)
+	err := s.sending.through(ctx, func() error {
+		began := time.Now()
+		err := send(ctx, name, in, &queued)
+		if err == nil && !strings.HasPrefix(name, "forward") { // a pass is slow for its size
+			s.pace.observe(time.Since(began))
+		}
+		return err
+	})
 	if err == nil {
-		err = s.await(ctx, queued.ID, out)
+		err = s.polling.through(ctx, func() error { return s.await(ctx, queued.ID, out) })
 	}
 	status, _ := errors.AsType[*remote.StatusError](err)
 	switch {
