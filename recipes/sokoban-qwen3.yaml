@@ -1,0 +1,43 @@
+about: Sokoban with the paper's settings and a 4B model; needs a GPU engine at this size
+# See docs/scaling.md. The sokoban recipe is this one sized for a CPU.
+model: Qwen/Qwen3-4B
+method: sampo
+
+env:
+  name: sokoban
+  prompt: official # with a vision model, image
+  history: 2
+  max_turns: 15
+
+rollout:
+  max_tokens: 512
+  max_prompt_tokens: 1024
+
+# These are ours: a short pass over the solver's games.
+clone:
+  steps: 100
+  episodes: 1000
+  batch: 32
+  lr: 1.0e-5
+  warmup: 10
+  decay: 0.5
+
+train:
+  iterations: 200
+  groups: 32
+  group_size: 8
+  minibatch: 64
+  lr: 1.0e-6
+
+methods:
+  all: {kl_coef: 0.01, invalid_penalty: 0.1, max_rounds: 3}
+
+eval:
+  tasks: 128
+  every: 10
+  temperature: 0.7
+  top_p: 0.95
+  top_k: 20
+
+checkpoint:
+  every: 20
