@@ -1,18 +1,16 @@
 package toolmath
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"arlarena/env"
 	"arlarena/internal/dataset"
-	"arlarena/internal/grader"
 )
 
 var (
@@ -35,15 +33,17 @@ func readProblems(path string) ([]env.Task, []problem, error) {
 	var tasks []env.Task
 	var problems []problem
 	var unanswered []string
+	var numbers spellings
 	rows, err := dataset.ReadTasks(files, func(file dataset.File, row dataset.Row) (string, error) {
 		p, err := readProblem(row)
 		if err == nil && p.gold == "" {
 			unanswered = append(unanswered, row.Place)
 		}
+		numbers.see(file, row.Place, p.gold)
 		tasks, problems = append(tasks, env.Task{Type: file.Name}), append(problems, p)
 		return p.text, err
 	}, slices.Concat(problemColumns, answerColumns, solutionColumns)...)
-	if err != nil {
+	if err := cmp.Or(err, numbers.err()); err != nil {
 		return nil, nil, err
 	}
 	// Published verl files have the odd empty answer, and users should not have to edit them. More is a broken file.
@@ -106,36 +106,4 @@ func readText(row dataset.Row) (string, error) {
 		err = row.Missing("problem", problemColumns...)
 	}
 	return text, err
-}
-
-// savedExponent is a number as spreadsheets and Python save it. Anything looser could be a multiple of e.
-var savedExponent = regexp.MustCompile(`^-?\d(\.\d+)?(E[+-]\d+|e-\d\d+)$`)
-
-func readAnswer(v dataset.Value) (string, error) {
-	if items := v.List(); len(items) == 1 && v[0] == '[' {
-		v = items[0]
-	}
-	text, err := v.Text()
-	text = strings.TrimSpace(text)
-	if v.IsNumber() && strings.ContainsAny(text, "eE") || savedExponent.MatchString(text) {
-		if x, err := strconv.ParseFloat(text, 64); err == nil {
-			text = strconv.FormatFloat(x, 'f', -1, 64)
-		}
-	}
-	return text, err
-}
-
-// finalMark precedes the answer in a GSM8K solution.
-const finalMark = "####"
-
-// goldIn finds the answer that a worked solution marks.
-func goldIn(text string) (gold string, marked bool) {
-	at := strings.LastIndex(text, finalMark)
-	if boxed := strings.LastIndex(text, `\boxed`); boxed > at {
-		return grader.Extract(text[boxed:]), true
-	}
-	if at < 0 {
-		return "", false
-	}
-	return strings.TrimSpace(text[at+len(finalMark):]), true
 }

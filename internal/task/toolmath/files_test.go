@@ -36,6 +36,10 @@ func TestLayouts(t *testing.T) {
 		{"interval.jsonl", `{"problem": "Q", "answer": "[0, 1]"}`, "[0, 1]"},
 		{"euler.csv", "problem,answer\nQ,2e+10\n", "2e+10"},
 		{"sheet.csv", "\ufeffMy problems\r\n\r\nQuestion;Final Answer\r\nQ;1.2E+15\r\n", "1200000000000000"},
+		{"spaced.csv", "problem,answer\nQ,1\u202f234 567\n", "1234567"},
+		{"wide.csv", "problem,answer\nQ,４２\n", "42"},
+		{"thousands.csv", "problem;answer\nQ;1,200\n", "1,200"},
+		{"roots.jsonl", `{"problem": "Q", "answer": "3,5"}`, "3,5"},
 		{"short.tsv", "problem\tsolution\nQ\t-3\n", "-3"},
 	} {
 		_, problems, err := readProblems(file(t, "", c.name, c.content))
@@ -57,11 +61,20 @@ func TestBadFiles(t *testing.T) {
 		{"p.jsonl", verlRow(" ", "1"), "p.jsonl:1: the row has no problem"},
 		{"p.jsonl", `{"problem": "Q", "answer": [1, 2]}`, "p.jsonl:1: the answer: want text or a number"},
 		{"p.jsonl", `{"problem": "Q", "answer": "` + strings.Repeat("so ", 700) + `"}`, "the limit is 2000"},
+		{"p.csv", "problem,answer\nQ,#DIV/0!\n", `p.csv:2: the answer: "#DIV/0!" stands for a missing value`},
+		{"p.csv", "problem;answer\nQ;1/2\nR;3,5\n", `p.csv:3: the answer "3,5" is ambiguous`},
+		{"p.csv", "problem;answer\nQ;0,125\n", "ambiguous"},
 		{"p.jsonl", "", "no rows"},
 	} {
 		if _, _, err := readProblems(file(t, "", c.name, c.content)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%.80q: got %v, want %q", c.content, err, c.want)
 		}
+	}
+}
+
+func TestListsAmongLaTeXAnswers(t *testing.T) {
+	if _, problems, err := readProblems(file(t, "", "p.csv", "problem;answer\nQ;3,5\nR;\\pi\n")); err != nil || problems[0].gold != "3,5" {
+		t.Errorf("got %+v, %v", problems, err)
 	}
 }
 

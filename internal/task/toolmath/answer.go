@@ -1,0 +1,82 @@
+package toolmath
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/width"
+
+	"arlarena/internal/dataset"
+	"arlarena/internal/grader"
+)
+
+var (
+	// savedExponent is a number as spreadsheets and Python save it. Anything looser could be a multiple of e.
+	savedExponent = regexp.MustCompile(`^-?\d(\.\d+)?(E[+-]\d+|e-\d\d+)$`)
+	spacedDigits  = regexp.MustCompile(`^-?\d{1,3}(\p{Zs}\d{3})+([.,]\d+)?$`)
+	placeholder   = regexp.MustCompile(`^(?i:nan|n/a|null|#n/a|#[a-z/0]+[!?])$`)
+)
+
+// readAnswer undoes what saving a file does to an answer.
+func readAnswer(v dataset.Value) (string, error) {
+	if items := v.List(); len(items) == 1 && v[0] == '[' {
+		v = items[0]
+	}
+	text, err := v.Text()
+	switch text = strings.TrimSpace(width.Fold.String(text)); {
+	case placeholder.MatchString(text):
+		return "", fmt.Errorf("%q stands for a missing value", text)
+	case spacedDigits.MatchString(text):
+		return strings.Join(strings.Fields(text), ""), nil
+	case v.IsNumber() && strings.ContainsAny(text, "eE"), savedExponent.MatchString(text):
+		if x, err := strconv.ParseFloat(text, 64); err == nil {
+			return strconv.FormatFloat(x, 'f', -1, 64), nil
+		}
+	}
+	return text, err
+}
+
+// finalMark precedes the answer in a GSM8K solution.
+const finalMark = "####"
+
+// goldIn finds the answer that a worked solution marks.
+func goldIn(text string) (gold string, marked bool) {
+	at := strings.LastIndex(text, finalMark)
+	if boxed := strings.LastIndex(text, `\boxed`); boxed > at {
+		return grader.Extract(text[boxed:]), true
+	}
+	if at < 0 {
+		return "", false
+	}
+	return strings.TrimSpace(text[at+len(finalMark):]), true
+}
+
+var (
+	spreadsheet = regexp.MustCompile(`(?i)\.(csv|tsv|txt)(\.gz)?$`)
+	// localNumber has a decimal comma, points between thousands, or an accountant's minus.
+	localNumber = regexp.MustCompile(`^(-?\d[\d.]*,\d+|-?\d{1,3}(\.\d{3}){2,}|\([\d.]+\)|[\d.]+-)$`)
+	thousands   = regexp.MustCompile(`^-?[1-9]\d{0,2},\d{3}(\.\d+)?$`)
+)
+
+// spellings finds numbers that a spreadsheet saved in a local format, which the grader would misread: 3,5 is a list to
+// it. Answers in LaTeX show that a file means what it says.
+type spellings struct {
+	doubt error // the first
+	latex bool
+}
+
+func (s *spellings) see(file dataset.File, place, gold string) {
+	s.latex = s.latex || strings.Contains(gold, `\`)
+	if s.doubt == nil && localNumber.MatchString(gold) && !thousands.MatchString(gold) && spreadsheet.MatchString(file.Path) {
+		s.doubt = fmt.Errorf(`%s: the answer %q is ambiguous: write a number as -1234.5, and a list with spaces, as 3, 5`, place, gold)
+	}
+}
+
+func (s *spellings) err() error {
+	if s.latex {
+		return nil
+	}
+	return s.doubt
+}
