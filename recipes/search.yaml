@@ -27,6 +27,7 @@ clone:
   warmup: 5
   decay: 0.5
 
+# ARLArena trains for one epoch: set train.iterations to your number of training questions over 256.
 train:
   iterations: 200
   groups: 256

@@ -31,7 +31,7 @@ func (r *jsonRows) each(visit func(Row) error) error {
 			return fmt.Errorf("%s:%d: text follows the end of the JSON array", r.path, r.line)
 		case r.err != nil && inArray && !closed:
 			return fmt.Errorf("%s:%d: the JSON array is never closed", r.path, r.line)
-		case r.err != nil:
+		case errors.Is(r.err, io.EOF):
 			return nil
 		}
 		row := Row{Place: fmt.Sprintf("%s:%d", r.path, r.line)}
