@@ -56,7 +56,7 @@ func TestEpisodes(t *testing.T) {
 func TestVoidTurns(t *testing.T) {
 	o := defaults()
 	for _, o.MaskVoid = range []bool{true, false} {
-		e := start(t, open(t, o, "", always(sandbox.Result{})), 0)
+		e := start(t, open(t, o, "", silent), 0)
 		if got, want := e.Read("Hm."), (env.Reading{Action: "Hm.", Void: o.MaskVoid}); got != want {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
@@ -75,7 +75,7 @@ func TestPrompts(t *testing.T) {
 	} {
 		o := defaults()
 		o.Prompt, o.Template = c.style, c.template
-		if got := start(t, open(t, o, data, always(sandbox.Result{})), 0).Prompt(); len(got) != 1 || got[0] != (env.Message{Role: "user", Content: c.want}) {
+		if got := start(t, open(t, o, data, silent), 0).Prompt(); len(got) != 1 || got[0] != (env.Message{Role: "user", Content: c.want}) {
 			t.Errorf("got %q, want %q", got, c.want)
 		}
 	}

@@ -9,7 +9,6 @@ import (
 
 	"arlarena/env"
 	"arlarena/internal/dataset"
-	"arlarena/internal/sandbox"
 )
 
 func catchWarnings(t *testing.T) *strings.Builder {
@@ -84,7 +83,7 @@ func TestRareEmptyAnswerInVerlFile(t *testing.T) {
 	for i := range 99 {
 		content += verlRow(fmt.Sprint(i), "1")
 	}
-	s := open(t, defaults(), file(t, "", "p.jsonl", content), always(sandbox.Result{}))
+	s := open(t, defaults(), file(t, "", "p.jsonl", content), silent)
 	if len(s.tasks) != 100 || !strings.Contains(warned.String(), "p.jsonl:1: the row has no answer") {
 		t.Errorf("%d tasks, warnings %q", len(s.tasks), warned)
 	}
@@ -123,7 +122,7 @@ func TestExpertShowsOnlyWhatAFileGives(t *testing.T) {
 	} {
 		o := defaults()
 		o.Prompt = c.style
-		s := open(t, o, file(t, "", "p.jsonl", `{"problem": "Q", `+c.row+"}"), always(sandbox.Result{}))
+		s := open(t, o, file(t, "", "p.jsonl", `{"problem": "Q", `+c.row+"}"), silent)
 		if got, ok := start(t, s, 0).Demonstrate(); ok != (c.want != "") || ok && got != c.want {
 			t.Errorf("%s: got %q, %v", c.row, got, ok)
 		}

@@ -20,9 +20,8 @@ func (f runnerFunc) Run(ctx context.Context, script string) (sandbox.Result, err
 	return f(ctx, script)
 }
 
-func always(r sandbox.Result) runnerFunc {
-	return func(context.Context, string) (sandbox.Result, error) { return r, nil }
-}
+// silent stands in for a sandbox that the test does not depend on.
+var silent runnerFunc = func(context.Context, string) (sandbox.Result, error) { return sandbox.Result{OK: true}, nil }
 
 func defaults() *options {
 	o := Kind.Defaults().(*options)

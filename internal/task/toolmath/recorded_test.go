@@ -50,7 +50,7 @@ func TestPublishedSets(t *testing.T) {
 		{"math500.jsonl.gz", "test/precalculus/807.json", `\left( 3, \frac{\pi}{2} \right)`, 500, 0},
 	} {
 		warned := catchWarnings(t)
-		s := open(t, defaults(), dataPath(t, c.name), always(sandbox.Result{}))
+		s := open(t, defaults(), dataPath(t, c.name), silent)
 		if len(s.tasks) != c.problems || s.tasks[0].ID != c.firstID || s.problems[0].gold != c.firstGold || strings.Count(warned.String(), "\n") != c.warned {
 			t.Fatalf("%s: %d problems, the first %v with %q; warnings: %s", c.name, len(s.tasks), s.tasks[0], s.problems[0].gold, warned)
 		}

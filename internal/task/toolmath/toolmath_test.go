@@ -116,7 +116,7 @@ func TestStarterProblemsCannotBeGuessed(t *testing.T) {
 func TestStoriesCanBeLeftUntaught(t *testing.T) {
 	o := defaults()
 	o.TeachStories = false
-	s := open(t, o, "", always(sandbox.Result{}))
+	s := open(t, o, "", silent)
 	for i, task := range s.tasks {
 		if _, ok := start(t, s, i).Demonstrate(); ok == (task.Type == storyType) {
 			t.Errorf("%v: demonstrated is %v", task, ok)
