@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// maxCompared bounds the quadratic comparison, in characters. Real attributes and option values have under 200.
+// maxCompared bounds the quadratic comparison. The longest option value in the small set has 50 characters.
 const maxCompared = 1000
 
 // matches is the official test of whether two attributes or options are the same.

@@ -277,3 +277,18 @@ func TestHumanGoalsInTheOriginalOrder(t *testing.T) {
 		t.Errorf("%d goals, want 13", len(s.order))
 	}
 }
+
+// The reference gives this count too: it turns a chosen "black2626" into "black", but not the goal's.
+func TestGoalsThatTheirOwnProductMisses(t *testing.T) {
+	s, missed := official(t), 0
+	for task, at := range s.order {
+		g, err := s.goal(task)
+		must(t, err)
+		if g.score(g.product, s.prices[s.goals.Families[at.family].Product], g.options, s.colours) < 1 {
+			missed++
+		}
+	}
+	if missed != 458 {
+		t.Errorf("%d goals, want 458", missed)
+	}
+}

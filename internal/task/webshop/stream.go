@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// The largest product of the official small set has 60 kB and is four levels deep.
+// The largest product of the official small set has 17 kB.
 const (
 	maxEntryBytes = 16 << 20
 	maxDepth      = 100
@@ -161,7 +161,7 @@ func (s *splitter) next(closer byte) (more bool, err error) {
 			}
 		case 'N':
 			if before, ok := bytes.CutSuffix(s.entry, []byte("NaN")); ok { // as Python writes a missing number
-				s.entry = append(before, "null"...)
+				s.entry = append(s.entry[:len(before)], "null"...)
 			}
 		}
 	}
