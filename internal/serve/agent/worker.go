@@ -2,10 +2,12 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
 	"time"
 )
@@ -29,8 +31,7 @@ func startWorker(command, dir string, note func(string)) (*worker, error) {
 	w, output := &worker{kill: kill, exited: make(chan struct{})}, &lines{note: note}
 	cmd := shell(ctx, command)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, output, output
-	// On a pipe, Python would hold back what it prints, and on Windows would not read UTF-8.
-	cmd.Env = append(os.Environ(), "PYTHONUNBUFFERED=1", "PYTHONIOENCODING=utf-8")
+	cmd.Env = environment()
 	cmd.WaitDelay = time.Second // its children may keep the output open
 	var err error
 	if w.stdin, err = cmd.StdinPipe(); err == nil {
@@ -50,6 +51,17 @@ func startWorker(command, dir string, note func(string)) (*worker, error) {
 		}
 	}()
 	return w, nil
+}
+
+// environment is ours, with what a usual agent would otherwise trip over.
+func environment() []string {
+	// Python's clients send even a request for loopback through a proxy, unless told not to.
+	direct := cmp.Or(os.Getenv("no_proxy"), os.Getenv("NO_PROXY"))
+	if direct != "*" {
+		direct = strings.TrimPrefix(direct+",127.0.0.1", ",")
+	}
+	// On a pipe, Python would hold back what it prints, and on Windows would not read UTF-8.
+	return append(os.Environ(), "no_proxy="+direct, "NO_PROXY="+direct, "PYTHONUNBUFFERED=1", "PYTHONIOENCODING=utf-8")
 }
 
 // send blocks until the worker reads or exits, if the line is long.
