@@ -92,7 +92,7 @@ func openAlfworld(ctx context.Context, path string) (env.Source, error) {
 }
 
 func startAlfworld(ctx context.Context, scratch string) (*peer, error) {
-	install := exec.CommandContext(ctx, "conformance/alfworld/install.sh")
+	install := exec.CommandContext(ctx, "conformance/venv", "alfworld-official", "conformance/alfworld/requirements.txt")
 	install.Stderr = os.Stderr
 	python, err := install.Output()
 	if err != nil {

@@ -95,7 +95,8 @@ def main() -> None:
     seed = int(os.environ.get("ALFWORLD_SEED") or random.randrange(10**9))
     print(f"ALFWORLD_SEED={seed}")
     rng, work = random.Random(seed), Path(os.environ["ARLARENA_WORK"])
-    python = subprocess.run([HERE / "install.sh"], check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+    install = [str(HERE.parent / "venv"), "alfworld-official", str(HERE / "requirements.txt")]
+    python = subprocess.check_output(install, text=True).strip()
     os.environ["ALFWORLD_DATA"] = str(work)  # importing the package makes this folder
     official = Talk(python, HERE / "official.py")
     games = official_games(work, rng) + starter_games(work, rng)

@@ -1,7 +1,7 @@
 """The official ALFWorld as a peer: a greeting, then a line of JSON in answer to each line of JSON.
 
 A question is {"game": PATH, "actions": [...]}. The answer has what the engine showed after the reset and after each
-action, and the processor time of both. It runs in the environment that install.sh makes.
+action, and the processor time of both. It runs in an environment of its own.
 """
 
 import json

@@ -80,7 +80,9 @@ def agent() -> None:
 @contextmanager
 def llama_server() -> Iterator[str]:
     folder = snapshot_download(MODEL, allow_patterns=["*.json", "model.safetensors"])
-    program, gguf = subprocess.check_output([HERE / "llamacpp.sh", folder], text=True).splitlines()
+    llamacpp, gguf = HERE.parent / "llamacpp", WORK / "model.gguf"
+    subprocess.run([llamacpp, "gguf", folder, gguf], check=True)
+    program = Path(subprocess.check_output([llamacpp, "conda"], text=True).strip()) / "llama-server"
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
