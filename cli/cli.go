@@ -10,7 +10,6 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -18,17 +17,12 @@ import (
 
 	"arlarena/env"
 	"arlarena/internal/config"
-	"arlarena/internal/serve/agent"
-	"arlarena/recipes"
 )
 
 // Main runs the command in os.Args, with the given tasks beside the built-in ones, and exits: with 2 after bad usage or
 // input, with 1 after a failed run.
 func Main(tasks ...env.Kind) {
-	a := &app{
-		loader: config.Loader{Envs: slices.Concat(builtInTasks, []env.Kind{agent.Kind}, tasks), Engines: engines, Recipes: recipes.FS},
-		in:     os.Stdin, out: os.Stdout, console: newConsole(os.Stderr),
-	}
+	a := &app{loader: newLoader(tasks...), in: os.Stdin, out: os.Stdout, console: newConsole(os.Stderr)}
 	err := a.run(os.Args[1:])
 	a.console.clear()
 	if err == nil {
@@ -50,19 +44,27 @@ type app struct {
 }
 
 func (a *app) run(args []string) error {
-	parser, err := kong.New(&commands{}, kong.Name("arlarena"),
-		kong.Description("Train language-model agents with multi-turn reinforcement learning. Start with: arlarena train"))
-	if err != nil {
-		return err
-	}
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
-	command, err := parser.Parse(flagsLast(parser.Model.Children, args))
+	command, err := parse(args)
 	if err != nil {
-		return usageError{fmt.Errorf("%w (see arlarena --help)", err)}
+		return err
 	}
 	return command.Run(a)
+}
+
+func parse(args []string) (*kong.Context, error) {
+	parser, err := kong.New(&commands{}, kong.Name("arlarena"),
+		kong.Description("Train language-model agents with multi-turn reinforcement learning. Start with: arlarena train"))
+	if err != nil {
+		return nil, err
+	}
+	command, err := parser.Parse(flagsLast(parser.Model.Children, args))
+	if err != nil {
+		return nil, usageError{fmt.Errorf("%w (see arlarena --help)", err)}
+	}
+	return command, nil
 }
 
 // flagsLast moves the flags behind the other words. The parser ends a list of words at the first flag, and people add

@@ -25,6 +25,10 @@ func summary(r *train.Result, took time.Duration) string {
 		writeRate(table, fmt.Sprintf("after RL (iteration %d)", r.Last), r.After.Rate)
 	}
 	table.Flush()
+	writePassAt(&b, r.After)
+	if r.BestSuccess > r.After.Success && r.Best > r.First {
+		fmt.Fprintf(&b, "\nThe checkpoint of iteration %d scored higher, %.1f%%, and is kept.", r.Best, 100*r.BestSuccess)
+	}
 	if len(r.RetryFrom) > 0 {
 		fmt.Fprintf(&b, "\nThe guard warned of a collapse; the last healthy checkpoint before it is iteration %d.", r.RetryFrom[0])
 	}
@@ -44,8 +48,19 @@ func report(e *train.Evaluation) string {
 	writeParts(table, "split ", e.BySplit)
 	writeParts(table, "type ", e.ByType)
 	table.Flush()
+	writePassAt(&b, e)
 	fmt.Fprintf(&b, "%.1f turns an episode; %.1f%% of replies well formed, %.1f%% valid\n", e.Length, 100*e.ValidFormat, 100*e.ValidAction)
 	return b.String()
+}
+
+func writePassAt(b *strings.Builder, e *train.Evaluation) {
+	var parts []string
+	for _, k := range slices.Sorted(maps.Keys(e.PassAt)) {
+		parts = append(parts, fmt.Sprintf("pass@%d %.1f%%", k, 100*e.PassAt[k]))
+	}
+	if len(parts) > 0 {
+		fmt.Fprintln(b, strings.Join(parts, ", "))
+	}
 }
 
 // writeParts sorts the names as people do, with "2 boxes" before "10 boxes".

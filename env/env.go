@@ -15,7 +15,8 @@ type Kind struct {
 	Name  string
 	About string // one line, for "arlarena list"
 	// Defaults returns a pointer to a fresh struct. The env.* keys that are not [Settings] are decoded into it by its
-	// yaml tags; a doc tag describes a key.
+	// yaml tags; a doc tag describes a key. The tag path:"true" marks a file or folder, which a run stores by its absolute
+	// path, and resume:"free" a key that may change when a run is resumed, such as a server's address.
 	Defaults func() Options
 	// MaxTurns and History are the task's own defaults for env.max_turns and env.history, if MaxTurns is not 0.
 	MaxTurns, History int

@@ -13,7 +13,7 @@ var order = []string{
 	"bench", "conformance", "examples", "cmd", "cli",
 	"internal/web", "internal/report", "internal/study", "internal/stats",
 	"internal/train", "internal/guard",
-	"internal/serve", "internal/agent", "internal/rollout", "internal/rundir", "internal/config", "recipes",
+	"internal/serve", "internal/rollout", "internal/rundir", "internal/config", "recipes",
 	"internal/task/*", "internal/engine/native", "internal/engine/tinker", "internal/engine/openai",
 	"env/envtest", "env", "internal/engine/enginetest", "internal/engine", "rl",
 	"internal/hf", "internal/fetch", "internal/kernel", "internal/bm25", "internal/sandbox", "internal/grader", "internal/prompt",

@@ -76,6 +76,7 @@ func (c *Config) checkRanges() error {
 		within("checkpoint.every", c.Checkpoint.Every, 0, mostSteps),
 		within("checkpoint.keep", c.Checkpoint.Keep, 0, mostSteps),
 		within("episodes.every", c.Episodes.Every, 0, mostSteps),
+		within("episodes.keep", c.Episodes.Keep, 0, mostSteps),
 	)
 }
 

@@ -10,8 +10,8 @@ import (
 // Config is everything that decides a run. Its yaml tags are the keys, and its doc tags their reference.
 type Config struct {
 	Seed       uint64      `yaml:"seed" doc:"Seeds every random choice of the run."`
-	Threads    int         `yaml:"threads" doc:"Cores to use; 0 is all. Results do not depend on it."`
-	Model      string      `yaml:"model" doc:"tiny (a new small model), a Hugging Face folder or a hub id."`
+	Threads    int         `yaml:"threads" resume:"free" doc:"Cores to use; 0 is all. Results do not depend on it."`
+	Model      string      `yaml:"model" resume:"free" doc:"tiny (a new small model), a Hugging Face folder or a hub id."`
 	Method     string      `yaml:"method" doc:"A row of the methods table."`
 	Dials      rl.Dials    `yaml:"dials"`
 	Guard      string      `yaml:"guard" doc:"What to do about a collapse: off, warn, stop or recover."`
@@ -44,7 +44,7 @@ type Engine struct {
 // Env chooses the task. Its other keys belong to Options.
 type Env struct {
 	Name     string      `yaml:"name" doc:"The task."`
-	Data     string      `yaml:"data" path:"true" doc:"A file or folder of tasks; without it, generated starter tasks."`
+	Data     string      `yaml:"data" path:"true" resume:"free" doc:"A file or folder of tasks; without it, generated starter tasks."`
 	MaxTurns int         `yaml:"max_turns" doc:"The turn limit."`
 	History  int         `yaml:"history" doc:"Earlier turns shown in a prompt."`
 	Options  env.Options `yaml:"-"`
@@ -57,7 +57,7 @@ type Rollout struct {
 	MaxObservationTokens int     `yaml:"max_observation_tokens" doc:"In a task with one growing context, the most tokens kept of each observation; 0 is all."`
 	Temperature          float64 `yaml:"temperature" doc:"For sampling and for every log-probability in training."`
 	Thinking             string  `yaml:"thinking" doc:"The chat template's enable_thinking: default, on or off."`
-	Concurrency          int     `yaml:"concurrency" doc:"Episodes played at once. Results do not depend on it."`
+	Concurrency          int     `yaml:"concurrency" resume:"free" doc:"Episodes played at once. Results do not depend on it."`
 	StartTurns           int     `yaml:"start_turns" doc:"The turn limit at iteration 1, growing to env.max_turns; 0 is no schedule."`
 	GrowIterations       int     `yaml:"grow_iterations" doc:"The iteration at which the turn limit reaches env.max_turns."`
 }
@@ -79,7 +79,7 @@ type Clone struct {
 
 // Train sets the RL phase, and the optimiser of both phases.
 type Train struct {
-	Iterations     int     `yaml:"iterations" doc:"Rounds of rollout and update."`
+	Iterations     int     `yaml:"iterations" resume:"free" doc:"Rounds of rollout and update."`
 	Groups         int     `yaml:"groups" doc:"Tasks in an iteration's batch."`
 	GroupSize      int     `yaml:"group_size" doc:"Episodes played on each task."`
 	Minibatch      int     `yaml:"minibatch" doc:"Turns in an update. Setting it clears train.minibatches."`
@@ -103,7 +103,7 @@ type Eval struct {
 	Split       string  `yaml:"split" doc:"The split to score, or all. Empty is the first split whose name starts with valid (test if there is none), and for the eval command given one data file, all."`
 	Tasks       int     `yaml:"tasks" doc:"How many tasks of the split; 0 is all."`
 	Samples     int     `yaml:"samples" doc:"Episodes on each task."`
-	Every       int     `yaml:"every" doc:"Iterations between evaluations; 0 is only before and after RL."`
+	Every       int     `yaml:"every" resume:"free" doc:"Iterations between evaluations; 0 is only before and after RL."`
 	Temperature float64 `yaml:"temperature" doc:"0 is greedy."`
 	TopK        int     `yaml:"top_k" doc:"Sample from this many likeliest tokens; 0 is off."`
 	TopP        float64 `yaml:"top_p" doc:"Sample from the likeliest tokens that hold this much probability; 1 is off."`
@@ -112,10 +112,11 @@ type Eval struct {
 // Checkpoint sets when the run's state is saved.
 type Checkpoint struct {
 	Every int `yaml:"every" doc:"Iterations between checkpoints; 0 is only before and after RL."`
-	Keep  int `yaml:"keep" doc:"How many of the newest to keep, besides iteration 0 and the last healthy one; 0 is all."`
+	Keep  int `yaml:"keep" resume:"free" doc:"How many of the newest to keep, besides the first, the best and the last healthy one; 0 is all."`
 }
 
 // Episodes sets which episodes are recorded.
 type Episodes struct {
-	Every int `yaml:"every" doc:"Record the training batch of every n-th iteration; 0 is never."`
+	Every int `yaml:"every" resume:"free" doc:"Record the training batch of every n-th iteration; 0 is never."`
+	Keep  int `yaml:"keep" resume:"free" doc:"How many of the newest batches to keep, besides those of the kept checkpoints; 0 is all."`
 }

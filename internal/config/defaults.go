@@ -20,7 +20,7 @@ func defaults() *Config {
 		},
 		Eval:       Eval{Tasks: 128, Samples: 1, Every: 10, TopP: 1},
 		Checkpoint: Checkpoint{Every: 10, Keep: 3},
-		Episodes:   Episodes{Every: 1},
+		Episodes:   Episodes{Every: 1, Keep: 200},
 		tuning:     map[string]any{},
 	}
 }

@@ -17,8 +17,11 @@ type field struct {
 	tag   reflect.StructTag
 }
 
-// fieldsOf lists the keys of the struct that ptr points to, in order. Besides yaml and doc, a field may have the tag
-// path:"true", for a file or folder that the resolved config names by its absolute path.
+func (f field) freeOnResume() bool { return f.tag.Get("resume") == "free" }
+
+// fieldsOf lists the keys of the struct that ptr points to, in order. Besides yaml and doc, a field may have the tags
+// path:"true", for a file or folder that the resolved config names by its absolute path, and resume:"free", for a key
+// that may change when a run is resumed.
 func fieldsOf(prefix string, ptr any) []field {
 	v := reflect.ValueOf(ptr)
 	if v.Kind() != reflect.Pointer {

@@ -3,6 +3,7 @@ package config
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	"arlarena/rl"
@@ -25,6 +26,7 @@ func (l Loader) Reference() []byte {
 		sections[section] = append(sections[section], f)
 	}
 	var b bytes.Buffer
+	b.WriteString("A key marked † may change when a run is resumed.\n\n")
 	for _, section := range order {
 		fmt.Fprintf(&b, "## %s\n\n", section)
 		if section+"." == userPrefix {
@@ -42,13 +44,27 @@ func (l Loader) Reference() []byte {
 	return bytes.TrimSuffix(b.Bytes(), []byte("\n"))
 }
 
+// Keys lists every key but the methods.* ones, with those of all tasks and engines, sorted.
+func (l Loader) Keys() []string {
+	keys := keysOf(defaults().fields())
+	for _, k := range l.kinds() {
+		keys = append(keys, keysOf(k.fields)...)
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
 func writeTable(b *bytes.Buffer, fields []field) {
 	if len(fields) == 0 {
 		return
 	}
 	b.WriteString("| key | default | meaning |\n|---|---|---|\n")
 	for _, f := range fields {
-		fmt.Fprintf(b, "| `%s` | `%s` | %s |\n", f.key, strings.ReplaceAll(format(f.value), "|", `\|`), prose(f.tag.Get("doc")))
+		mark := ""
+		if f.freeOnResume() {
+			mark = " †"
+		}
+		fmt.Fprintf(b, "| `%s` | `%s` | %s%s |\n", f.key, strings.ReplaceAll(format(f.value), "|", `\|`), prose(f.tag.Get("doc")), mark)
 	}
 	b.WriteByte('\n')
 }

@@ -57,6 +57,13 @@ type Change struct {
 	Key, Old, New string
 }
 
+// FreeOnResume reports whether key may change in the middle of a run: it leaves the weights alone, or it says where
+// something is whose content is compared by digest.
+func (c *Config) FreeOnResume(key string) bool {
+	f, _ := find(c.fields(), key)
+	return f.freeOnResume()
+}
+
 // Diff lists what differs in effect between a and b: dials.* are the dials in effect, wherever they were set.
 func Diff(a, b *Config) []Change {
 	var changes []Change

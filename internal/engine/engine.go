@@ -44,7 +44,7 @@ type Settings struct {
 type LoRA struct {
 	Rank  int     `yaml:"rank" doc:"Train a LoRA adapter of this rank on every projection; 0 trains all the weights."`
 	Alpha float64 `yaml:"alpha" doc:"A new adapter is scaled by alpha / rank."`
-	Merge bool    `yaml:"merge" doc:"Also export the base with the adapter added in, as model/merged."`
+	Merge bool    `yaml:"merge" resume:"free" doc:"Also export the base with the adapter added in, as model/merged."`
 }
 
 // Engine samples from a policy and trains it.

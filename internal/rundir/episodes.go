@@ -42,6 +42,36 @@ func writeRows(path string, rows iter.Seq[any]) error {
 	})
 }
 
+// PruneEpisodes removes every episode file but the keepNewest newest, and those whose iteration has a checkpoint. Zero
+// keeps all.
+func (r *Run) PruneEpisodes(keepNewest int) error {
+	names, err := r.episodeFiles()
+	if err != nil || keepNewest <= 0 {
+		return err
+	}
+	saved, err := r.Checkpoints()
+	if err != nil {
+		return err
+	}
+	iteration := func(name string) int {
+		_, number, _ := strings.Cut(strings.TrimSuffix(name, episodesSuffix), "-")
+		if n, ok := parseIteration(number); ok {
+			return n
+		}
+		return None
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return iteration(name) == None }) // a user's own files
+	slices.SortStableFunc(names, func(a, b string) int { return iteration(a) - iteration(b) })
+	for _, name := range names[:max(0, len(names)-keepNewest)] {
+		if !slices.Contains(saved, iteration(name)) {
+			if err := os.Remove(r.path(episodesDir, name)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // episodeFiles returns the sorted names of the episode files.
 func (r *Run) episodeFiles() ([]string, error) {
 	names, err := list(r.path(episodesDir))

@@ -126,7 +126,9 @@ func (s *Study) finished(dir string, cfg *config.Config) (bool, error) {
 
 // Incidental reports whether a config key leaves a run's results alone.
 func Incidental(key string) bool {
-	return slices.Contains([]string{"threads", "rollout.concurrency", "engine.memory_mb", "lora.merge", "checkpoint.keep", "episodes.every"}, key)
+	return slices.Contains([]string{
+		"threads", "rollout.concurrency", "engine.memory_mb", "lora.merge", "checkpoint.keep", "episodes.every", "episodes.keep",
+	}, key)
 }
 
 func subfolders(dir string) (names []string) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"arlarena/internal/config"
@@ -31,12 +30,7 @@ func claim(o Options) (*rundir.Run, error) {
 	if o.From != nil && (run.Manifest.Parent == nil || run.Manifest.Parent.Iteration != o.From.Iteration) {
 		return run, fmt.Errorf("%s is not a branch from iteration %d of %s", o.Dir, o.From.Iteration, o.From.Run)
 	}
-	// Keys that leave the weights alone. The files behind the paths are compared by digest instead.
-	free := []string{
-		"train.iterations", "threads", "rollout.concurrency", "engine.memory_mb", "lora.merge",
-		"checkpoint.keep", "episodes.every", "eval.every", "model", "env.data",
-	}
-	changed, err := changes(o.Loader, &run.Folder, o.Config, func(key string) bool { return !slices.Contains(free, key) })
+	changed, err := changes(o.Loader, &run.Folder, o.Config, func(key string) bool { return !o.Config.FreeOnResume(key) })
 	if changed != "" {
 		err = fmt.Errorf("%s was started with other settings: %s. To change them, branch with --from %s@ITERATION", o.Dir, changed, o.Dir)
 	}

@@ -3,6 +3,7 @@ package train
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -62,6 +63,32 @@ func TestResumeAllowsOnlyHarmlessChanges(t *testing.T) {
 	a.keys = "threads=2"
 	if weightsIn(t, a.succeeds(t).Dir, "model") != weightsIn(t, cloned, "model") {
 		t.Error("one iteration and then two more are not three")
+	}
+}
+
+func TestPruningKeepsTheBestCheckpointAndItsEpisodes(t *testing.T) {
+	const keys = "train.iterations=12 train.lr=1e-2 eval.every=1 eval.tasks=0 episodes.every=1 checkpoint.keep=1 episodes.keep=3"
+	a := branch(t, keys).succeeds(t)
+	best, success := 0, column(t, a.Dir, "eval", "success")
+	for i := range success {
+		if success[i].(float64) > success[best].(float64) {
+			best = i
+		}
+	}
+	if best == 0 || best > 9 {
+		t.Fatalf("the best of %v would be kept anyway, so this run tests nothing", success)
+	}
+	run, err := rundir.Open(a.Dir)
+	must(t, err)
+	if saved, err := run.Checkpoints(); !reflect.DeepEqual(saved, []int{0, best, 11, 12}) { // 11 is the last healthy one
+		t.Errorf("the best is %d, and the checkpoints are %v (%v)", best, saved, err)
+	}
+	var want []string
+	for _, i := range []int{best, 10, 11, 12} {
+		want = append(want, filepath.Join(a.Dir, "episodes", fmt.Sprintf("train-%06d.jsonl.gz", i)))
+	}
+	if got, _ := filepath.Glob(filepath.Join(a.Dir, "episodes", "*")); !reflect.DeepEqual(got, want) {
+		t.Errorf("the episode files are %v, want %v", got, want)
 	}
 }
 

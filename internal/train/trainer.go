@@ -54,6 +54,9 @@ type state struct {
 	Untried int `json:"untried"`
 	// Advised are the checkpoints that the guard's warnings have said to retry from.
 	Advised []int `json:"advised"`
+	// Best is the checkpoint with the highest held-out success, of those that were evaluated; the earliest of equals.
+	Best        int     `json:"best"`
+	BestSuccess float64 `json:"best_success"`
 
 	First   int         `json:"first"` // the iteration that this run began at: 0 unless it is a branch
 	Before  *Evaluation `json:"before"`
@@ -67,6 +70,8 @@ type Result struct {
 	Before, After *Evaluation
 	First, Last   int // their iterations
 	Example       Example
+	Best          int // the checkpoint with the highest held-out success
+	BestSuccess   float64
 	Recoveries    int
 	RetryFrom     []int  // for each warning of a collapse, the last healthy checkpoint
 	Model         string // the exported folder
@@ -105,7 +110,7 @@ func (t *Trainer) Run(ctx context.Context) (*Result, error) {
 	s := t.state
 	return &Result{
 		Before: s.Before, After: s.After, First: s.First, Last: s.Iteration, Example: s.Example,
-		Recoveries: s.Remedies.Attempts, RetryFrom: s.Advised, Model: t.run.ModelDir(),
+		Best: s.Best, BestSuccess: s.BestSuccess, Recoveries: s.Remedies.Attempts, RetryFrom: s.Advised, Model: t.run.ModelDir(),
 	}, nil
 }
 
@@ -122,6 +127,7 @@ func (t *Trainer) start(ctx context.Context) error {
 	}
 	if t.origin != resumed {
 		s.First, s.Healthy, s.Untried, s.Before = s.Iteration, s.Iteration, rundir.None, nil
+		s.Best, s.BestSuccess = s.Iteration, 0
 	}
 	if s.Before != nil {
 		return nil
@@ -213,12 +219,18 @@ func (t *Trainer) assess(ctx context.Context) error {
 }
 
 func (t *Trainer) checkpoint(ctx context.Context) error {
-	s := t.state
+	s := &t.state
+	if s.Before != nil && s.AfterAt == s.Iteration && s.After.Success > s.BestSuccess {
+		s.Best, s.BestSuccess = s.Iteration, s.After.Success
+	}
 	if err := t.run.Save(s.Iteration, s, func(dir string) error { return t.engine.Save(ctx, dir) }); err != nil {
 		return err
 	}
 	t.saved = s.Iteration
-	return t.run.Prune(t.cfg.Checkpoint.Keep, append([]int{s.First, s.Healthy, s.Untried}, s.Advised...)...)
+	if err := t.run.Prune(t.cfg.Checkpoint.Keep, append([]int{s.First, s.Best, s.Healthy, s.Untried}, s.Advised...)...); err != nil {
+		return err
+	}
+	return t.run.PruneEpisodes(t.cfg.Episodes.Keep)
 }
 
 func (t *Trainer) export(ctx context.Context) error {

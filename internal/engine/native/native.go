@@ -34,7 +34,7 @@ var Kind = engine.Kind{
 // Options are the engine's own keys.
 type Options struct {
 	MicroBatch int  `yaml:"micro_batch" doc:"The most distinct tokens in one pass; a longer sequence gets a pass to itself. It changes the last bits of a gradient."`
-	MemoryMB   int  `yaml:"memory_mb" doc:"The memory budget, in MiB; 0 is nine tenths of the machine's."`
+	MemoryMB   int  `yaml:"memory_mb" resume:"free" doc:"The memory budget, in MiB; 0 is nine tenths of the machine's."`
 	Tiny       Tiny `yaml:"tiny"`
 }
 

@@ -29,7 +29,7 @@ var Kind = env.Kind{
 const tokenVariable = "OPENENV_TOKEN"
 
 type options struct {
-	URL          string  `yaml:"url" doc:"the server, such as http://127.0.0.1:8000"`
+	URL          string  `yaml:"url" resume:"free" doc:"the server, such as http://127.0.0.1:8000"`
 	Seeds        int     `yaml:"seeds" doc:"without env.data, the tasks are resets with this many seeds"`
 	Repeatable   bool    `yaml:"repeatable" doc:"insist that a task always starts with the same observation"`
 	Text         string  `yaml:"text" doc:"the observation's field that the model is shown; empty guesses, and json shows all of them"`
@@ -39,8 +39,8 @@ type options struct {
 	Template     string  `yaml:"template" doc:"your own prompt, as the text of a Go template"`
 	SuccessAbove float64 `yaml:"success_above" doc:"where the server reports no success, an episode that it ends with a return above this is one"`
 	Words        string  `yaml:"words" doc:"words, separated by spaces, that the tiny model gets as single tokens"`
-	Sessions     int     `yaml:"sessions" doc:"the most sockets open at once; fewer are used if the server is full"`
-	Timeout      float64 `yaml:"timeout" doc:"seconds to wait for an answer"`
+	Sessions     int     `yaml:"sessions" resume:"free" doc:"the most sockets open at once; fewer are used if the server is full"`
+	Timeout      float64 `yaml:"timeout" resume:"free" doc:"seconds to wait for an answer"`
 }
 
 const maxSeeds = 10_000_000

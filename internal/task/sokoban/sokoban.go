@@ -26,7 +26,7 @@ type options struct {
 	SearchDepth int    `yaml:"search_depth" doc:"how far the generator plays backwards from the solved board"`
 	Draws       int    `yaml:"draws" doc:"seeds given to the generator, whose distinct levels are the tasks; 0 chooses by size and boxes"`
 	Prompt      string `yaml:"prompt" doc:"official; compact for the tiny model; or image, a picture of the board for a vision model"`
-	Tiles       string `yaml:"tiles" path:"true" doc:"for the image prompt, a folder of tiles named as in gym-sokoban; without it, our own"`
+	Tiles       string `yaml:"tiles" path:"true" resume:"free" doc:"for the image prompt, a folder of tiles named as in gym-sokoban; without it, our own"`
 	Template    string `yaml:"template" doc:"your own prompt, as the text of a Go template"`
 }
 
