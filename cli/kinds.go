@@ -28,6 +28,7 @@ type commands struct {
 	Eval       evalCommand       `cmd:"" help:"Score a run, a checkpoint or a model."`
 	Study      studyCommand      `cmd:"" help:"Train a grid of methods, tasks, settings and seeds."`
 	Report     reportCommand     `cmd:"" help:"Write a study's tables and curves, with intervals."`
+	View       viewCommand       `cmd:"" help:"Show runs in a browser: curves, stability, configs and episodes."`
 	Collect    collectCommand    `cmd:"" help:"Write a model's good episodes to a chat file, for cloning."`
 	Serve      serveCommand      `cmd:"" help:"Serve a model to OpenAI clients, or a task to OpenEnv clients."`
 	Data       dataCommand       `cmd:"" help:"Download a benchmark."`

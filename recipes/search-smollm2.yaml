@@ -21,12 +21,12 @@ clone:
   decay: 0.3
 
 train:
-  iterations: 24
+  iterations: 56
   groups: 6
   group_size: 6
   minibatches: 2
   shuffle: true
-  lr: 2.0e-5
+  lr: 3.5e-5
   warmup: 4
   decay: 0.5
 
@@ -37,9 +37,9 @@ methods:
   sampo: {eps_low: 0.03, eps_high: 0.03}
 
 eval:
-  tasks: 96
+  tasks: 160
   every: 0
 
 checkpoint:
-  every: 12
+  every: 14
   keep: 1

@@ -107,7 +107,7 @@ func (r *Report) readStudy(dir string) error {
 	if r.plan.Tuning != nil {
 		r.readTuning(dir)
 	}
-	found, err := find(dir)
+	found, err := study.Find(dir, false)
 	for _, name := range found {
 		if !known[name] && !strings.HasPrefix(name, study.StartsDir+"/") {
 			r.problems = append(r.problems, problem{name, "foreign", "not part of this study"})

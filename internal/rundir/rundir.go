@@ -79,23 +79,32 @@ func Open(dir string) (*Folder, error) {
 		}
 		return nil, err
 	}
+	m, err := ParseManifest(dir, data)
+	if err != nil {
+		return nil, err
+	}
+	return &Folder{Dir: dir, Manifest: m}, nil
+}
+
+// ParseManifest reads the content of dir's run.json.
+func ParseManifest(dir string, data []byte) (m Manifest, err error) {
+	path := filepath.Join(dir, manifestFile)
 	// The format is read alone first, since a newer one may have changed the other fields.
 	var head struct{ Format int }
 	if err := json.Unmarshal(data, &head); err != nil {
-		return nil, fmt.Errorf("%s is damaged, or belongs to another program: %w", path, err)
+		return m, fmt.Errorf("%s is damaged, or belongs to another program: %w", path, err)
 	}
 	switch {
 	case head.Format < 1:
-		return nil, fmt.Errorf("%s is not a run folder: its %s has no format number", dir, manifestFile)
+		return m, fmt.Errorf("%s is not a run folder: its %s has no format number", dir, manifestFile)
 	case head.Format > format:
-		return nil, fmt.Errorf("%s has format %d, and this build reads up to format %d; use a newer arlarena",
+		return m, fmt.Errorf("%s has format %d, and this build reads up to format %d; use a newer arlarena",
 			path, head.Format, format)
 	}
-	f := &Folder{Dir: dir}
-	if err := json.Unmarshal(data, &f.Manifest); err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w", path, err)
+	if err := json.Unmarshal(data, &m); err != nil {
+		return m, fmt.Errorf("%s is damaged: %w", path, err)
 	}
-	return f, nil
+	return m, nil
 }
 
 // Create starts a run in a folder that is missing or empty.

@@ -33,6 +33,11 @@ func ReadPlan(dir string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	return ParsePlan(path, text)
+}
+
+// ParsePlan reads the text of a study.json.
+func ParsePlan(path, text string) (*Plan, error) {
 	var p Plan
 	if err := json.Unmarshal([]byte(text), &p); p.Format > format {
 		return nil, fmt.Errorf("%s has format %d, and this build reads up to format %d; use a newer arlarena", path, p.Format, format)

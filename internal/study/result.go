@@ -81,16 +81,33 @@ func (r *Result) read(dir string, counts func(task string) bool) (err error) {
 	if r.Folder, err = rundir.Open(dir); err != nil {
 		return err
 	}
-	if r.Config, err = readConfig(r.Folder.ConfigPath()); err != nil {
+	text, err := dataset.ReadText(r.Folder.ConfigPath())
+	if err != nil {
 		return err
 	}
-	planned, err := strconv.Atoi(r.Config["train.iterations"])
-	if err != nil {
-		return fmt.Errorf("%s has no train.iterations", r.Folder.ConfigPath())
+	if r.Config, err = ParseConfig(r.Folder.ConfigPath(), text); err != nil {
+		return err
 	}
 	var h rundir.History
 	if _, err := r.Folder.ReadMetrics(&h); err != nil {
 		return err
+	}
+	return r.judge(&h, counts)
+}
+
+// Judge says how far a run got, from its config and metrics alone.
+func Judge(config map[string]string, h *rundir.History) (State, string) {
+	r := &Result{Config: config}
+	if err := r.judge(h, nil); err != nil {
+		return Unreadable, err.Error()
+	}
+	return r.State, r.Note
+}
+
+func (r *Result) judge(h *rundir.History, counts func(task string) bool) error {
+	planned, err := strconv.Atoi(r.Config["train.iterations"])
+	if err != nil {
+		return errors.New("config.yaml has no train.iterations")
 	}
 	r.train = h.Phase("train")
 	if err := r.readCurve(h.Phase("eval"), counts); err != nil {
@@ -110,11 +127,8 @@ func (r *Result) read(dir string, counts func(task string) bool) (err error) {
 	return nil
 }
 
-func readConfig(path string) (map[string]string, error) {
-	text, err := dataset.ReadText(path)
-	if err != nil {
-		return nil, err
-	}
+// ParseConfig reads the text of a run's config.yaml by dotted key.
+func ParseConfig(path, text string) (map[string]string, error) {
 	root, err := parseTree(path, text)
 	if err != nil {
 		return nil, err
