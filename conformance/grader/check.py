@@ -16,14 +16,8 @@ Pair = tuple[str, str]
 
 def install() -> Path:
     """Math-Verify pins its own SymPy and ANTLR, so it gets an environment of its own."""
-    venv = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "arlarena" / "math-verify"
-    python, wanted, installed = venv / "bin" / "python", HERE / "requirements.txt", venv / "requirements.txt"
-    if not installed.exists() or installed.read_text() != wanted.read_text():
-        if not (venv / "bin" / "pip").exists():
-            subprocess.run([sys.executable, "-m", "venv", venv], check=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", "--no-compile", "-r", wanted], check=True)
-        installed.write_text(wanted.read_text())
-    return python
+    command = [HERE.parent / "venv", "math-verify", HERE / "requirements.txt"]
+    return Path(subprocess.check_output([str(word) for word in command], text=True).strip())
 
 
 def grade(command: list[Path], pairs: list[Pair]) -> tuple[list[bool], float]:
