@@ -1,14 +1,13 @@
 package cli_test
 
 import (
-	"flag"
 	"os"
 	"os/exec"
 	"strings"
 	"testing"
-)
 
-var update = flag.Bool("update", false, "rewrite the generated part of docs/config.md")
+	"arlarena/cli"
+)
 
 func TestDocsListEveryKey(t *testing.T) {
 	const path, marker = "../docs/config.md", "<!-- The rest is the output of: arlarena list keys -->\n\n"
@@ -23,7 +22,7 @@ func TestDocsListEveryKey(t *testing.T) {
 		t.Fatal(err)
 	}
 	written, generated, _ := strings.Cut(strings.ReplaceAll(string(page), "\r\n", "\n"), marker)
-	if *update {
+	if *cli.Update {
 		err = os.WriteFile(path, []byte(written+marker+string(keys)), 0o644)
 	} else if generated != string(keys) {
 		t.Error("docs/config.md is out of date; run this test with -update")

@@ -44,8 +44,13 @@ func TestScripts(t *testing.T) {
 			e.Setenv("HF_HOME", e.WorkDir+"/hf")
 			return os.WriteFile(e.WorkDir+"/small.yaml", []byte(small), 0o644)
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "stored": stored},
 	})
+}
+
+// stored NAME copies the content of a folder in testdata to the script's own.
+func stored(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.CopyFS(ts.MkAbs("."), os.DirFS("testdata/"+args[0])))
 }
 
 // exits CODE ARGS... runs arlarena and checks its exit status.
