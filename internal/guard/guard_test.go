@@ -116,3 +116,16 @@ func TestRemediesComeInOrderAndSkipWhatIsSet(t *testing.T) {
 		t.Errorf("with the mask on, the advice is %q", advice)
 	}
 }
+
+func TestASurpriseToAPolicyThatKnowsItsTasksIsNoAlarm(t *testing.T) {
+	rng, g := rand.New(rand.NewPCG(1, 0)), Guard{}
+	for i := range 60 {
+		m := steady(rng, 1)
+		if m["entropy"], m["grad_norm"] = 0.0014, 0.0012; i >= 30 {
+			m["entropy"], m["grad_norm"] = 0.0066, 0.27
+		}
+		if v := g.Observe(m); v.Alarm {
+			t.Fatal(v.Describe())
+		}
+	}
+}

@@ -58,7 +58,9 @@ func gradientSurges(g *Guard, now Reading) string {
 
 func entropyMoves(g *Guard, now Reading) string {
 	usual, known := g.usual(func(r Reading) float64 { return r.Entropy })
-	return when(known && (now.Entropy > 3*usual || now.Entropy < usual/4), "entropy went from %.2g to %.2g", usual, now.Entropy)
+	// A policy that has learnt its tasks by heart has next to no entropy, and any surprise multiplies that.
+	moved := math.Abs(now.Entropy-usual) > 0.01
+	return when(known && moved && (now.Entropy > 3*usual || now.Entropy < usual/4), "entropy went from %.2g to %.2g", usual, now.Entropy)
 }
 
 // usual is the recent median of a figure, if there have been enough iterations to have one.
