@@ -128,5 +128,5 @@ def llamacpp() -> None:
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (client, agent, llamacpp)}
-    for name in sys.argv[1:] or parts:
+    for name in os.environ.get("ARLARENA_PARTS", "").split() or parts:
         parts[name]()

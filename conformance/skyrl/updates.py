@@ -12,6 +12,7 @@ from transformers import AutoModelForCausalLM
 
 TOLERANCE = 1e-3
 KL_COEF, ENTROPY_COEF = 0.01, 0.001
+FUSED = {"self_attn": ["q_proj", "k_proj", "v_proj"], "mlp": ["gate_proj", "up_proj"]}
 
 
 def joined(tensors: dict[str, Tensor]) -> Tensor:
@@ -27,7 +28,17 @@ def distance(got: Tensor, want: Tensor) -> float:
 
 
 def load(base: Path, adapter: Path) -> Any:
-    return PeftModel.from_pretrained(AutoModelForCausalLM.from_pretrained(base), adapter, is_trainable=True).double()
+    model: Any = AutoModelForCausalLM.from_pretrained(base)
+    model = PeftModel.from_pretrained(model, adapter, is_trainable=True).double()
+    # The server fuses the projections that share an input. They have one A, and its export repeats it.
+    for name, module in model.named_modules():
+        first, *others = FUSED.get(name.rpartition(".")[2], [""])
+        for other in others:
+            shared, copy = (getattr(module, part).lora_A["default"] for part in (first, other))
+            if not torch.equal(shared.weight, copy.weight):
+                raise ValueError(f"{adapter}: {name}.{other} has an A of its own")
+            copy.weight = shared.weight
+    return model
 
 
 def logprobs(model: Any, turns: list[dict[str, Any]]) -> list[Tensor]:
@@ -61,7 +72,7 @@ def change(base: Path, folder: Path, method: str, record: dict[str, Any], scale:
     model, turns, losses, clipped = load(base, folder / "start"), record["turns"], [], []
     for turn, now in zip(turns, logprobs(model, turns), strict=True):
         loss, limited = surrogate(method, turn["advantage"], now, turn["old"])
-        k3 = (turn["reference"] - now).exp() - (turn["reference"] - now) - 1
+        k3 = ((turn["reference"] - now).exp() - (turn["reference"] - now) - 1).clamp(-10, 10)
         entropy = -now.detach() * now  # has the gradient that the engine estimates from sampled tokens
         losses.append(loss + KL_COEF * k3 - ENTROPY_COEF * entropy)
         clipped.append(limited)

@@ -2,6 +2,7 @@ package tinker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync"
@@ -136,6 +137,9 @@ func (in *instance) apply(ctx context.Context, u update) (float64, error) {
 	}
 	var result stepped
 	err = in.run(ctx, in.server.tell, "optim_step", body{"adam_params": u.adam}, &result)
+	if remote.Status(err) == http.StatusInternalServerError && !errors.Is(err, errLost) {
+		err = fmt.Errorf("%w. SkyRL answers so when the gradient overflows, as it cannot write the norm in JSON; see its log", err)
+	}
 	return float64(result.Metrics[normMetric]), err
 }
 

@@ -12,8 +12,10 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"arlarena/internal/engine"
 	"arlarena/internal/engine/enginetest"
@@ -31,7 +33,7 @@ func openReal(t *testing.T, address string) *Engine {
 		t.Skip("conformance/run skyrl runs this against the real server")
 	}
 	o := Kind.Defaults().(*Options)
-	o.URL = address
+	o.URL, o.firstWait = address, 50*time.Millisecond
 	e, err := o.Open(t.Context(), engine.Settings{Model: *realModel, LoRA: engine.LoRA{Rank: 8, Alpha: serverAlpha}, Training: true})
 	must(t, err)
 	t.Cleanup(func() { e.Close() })
@@ -66,8 +68,12 @@ func TestRealLostReplies(t *testing.T) {
 func TestRealOverflow(t *testing.T) {
 	e := openReal(t, *realURL)
 	before := teach(t, e, 1, -1)
-	if after := teach(t, e, 1, 1e23); finite(after[0]) || !slices.Equal(before[1:], after[1:]) {
-		t.Errorf("the norm and the scores went from %v to %v", before, after)
+	must(t, e.Accumulate(t.Context(), lesson, constant(1e23)))
+	if norm, err := e.Step(t.Context(), adamW); err == nil || !strings.Contains(err.Error(), "the gradient overflows") {
+		t.Errorf("the norm was %v, and the error %v", norm, err)
+	}
+	if after := score(t, e, engine.Policy); !slices.Equal(before[1:], after) {
+		t.Errorf("the scores went from %v to %v", before[1:], after)
 	}
 }
 
