@@ -49,7 +49,7 @@ def client_python() -> str:
 
 
 @contextmanager
-def running(command: list[str], **options: Any) -> Iterator[subprocess.Popen[str]]:
+def running(command: list[str | Path], **options: Any) -> Iterator[subprocess.Popen[str]]:
     with subprocess.Popen(command, env=ENV, text=True, **options) as process:
         try:
             yield process

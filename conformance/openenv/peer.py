@@ -47,7 +47,8 @@ def games() -> list[str]:
 
 async def wander(client: Any, seed: int) -> tuple[str, list[str], list[Turn]]:
     rng, result = random.Random(seed), await client.reset(seed=seed)
-    task, actions, turns = result.observation["task"], [], []
+    task, turns = result.observation["task"], []
+    actions: list[str] = []
     while True:
         turns.append((result.observation["text"], result.observation["actions"], result.reward or 0, result.done))
         if result.done:

@@ -13,9 +13,9 @@ import (
 	"arlarena/internal/task/alfworld/game"
 )
 
-func starterText(t testing.TB, i int) string {
+func starterText(t testing.TB) string {
 	t.Helper()
-	content, err := StarterFile(i)
+	content, err := StarterFile(0)
 	check(t, err)
 	return string(content)
 }
@@ -35,7 +35,7 @@ func openData(t *testing.T, path string) (env.Source, error) {
 
 func TestIDsAndSplits(t *testing.T) {
 	const trial = "pick_and_place_simple-Mug-None-Desk-3/trial_1/game.tw-pddl"
-	text := starterText(t, 0)
+	text := starterText(t)
 	var zipped bytes.Buffer
 	z := gzip.NewWriter(&zipped)
 	_, _ = z.Write([]byte(text))
@@ -82,7 +82,7 @@ func TestAFreeSentenceTakesItsGoalFromTheFolder(t *testing.T) {
 	check(t, err)
 	root := t.TempDir()
 	folder := "pick_and_place_simple-" + e.goal.object + "-None-" + e.goal.target + "-1"
-	writeFiles(t, root, map[string]string{folder + "/trial/game.tw-pddl": strings.Replace(starterText(t, 0), e.sentence, "Tidy up, please", 1)})
+	writeFiles(t, root, map[string]string{folder + "/trial/game.tw-pddl": strings.Replace(starterText(t), e.sentence, "Tidy up, please", 1)})
 	s, err := openData(t, root)
 	check(t, err)
 	started, first, err := s.Start(t.Context(), s.Tasks()[0].ID, 0)
@@ -94,7 +94,7 @@ func TestAFreeSentenceTakesItsGoalFromTheFolder(t *testing.T) {
 }
 
 func TestBadFilesAreNamed(t *testing.T) {
-	good := starterText(t, 0)
+	good := starterText(t)
 	for text, want := range map[string]string{
 		good[:500]:                          "byte 500: not the JSON of a game",
 		"[]":                                "a game cannot be a JSON array",

@@ -179,7 +179,7 @@ func (c *compiler) query(text string) (atoms []atom, err error) {
 	for part := range strings.SplitSeq(text, "&") {
 		m := atomPattern.FindStringSubmatch(part)
 		if m == nil {
-			return nil, fmt.Errorf("cannot read the query %.200q: want predicate(x:type, ...) & ...", text)
+			return nil, fmt.Errorf("cannot read the query %.200q: want terms like predicate(x:type, ...), joined by &", text)
 		}
 		relation, arity, ok := c.schema.Relation(m[1])
 		args := strings.FieldsFunc(m[2], func(r rune) bool { return r == ',' })
