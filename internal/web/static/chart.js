@@ -44,7 +44,7 @@ function draw(plot, width, height) {
     lines.map(({ points: list, colour }) =>
       svg("polygon", { class: "band", points: trace(list, 3) + " " + trace(list.toReversed(), 2), fill: colour, opacity: plot.stacked ? 0.9 : 0.16 })),
     marks.map((mark) => svg("path", {
-      class: "mark", d: `M${x(mark.x)},${floor}V${margin.top}l-4,-7h8z`, stroke: mark.colour, fill: mark.colour, "stroke-dasharray": "3 3", opacity: 0.8,
+      class: "mark", d: `M${x(mark.x)},${floor}V${margin.top}m0,0l-4,-7h8z`, stroke: mark.colour, fill: mark.colour, "stroke-dasharray": "3 3", opacity: 0.8,
     })),
     !plot.stacked && lines.map(({ points: list, colour }) => [
       svg("polyline", { points: trace(list, 1), fill: "none", stroke: colour, "stroke-width": lines.length > 12 ? 1.2 : 2, "stroke-linejoin": "round" }),
@@ -77,7 +77,7 @@ function save(plot) {
   const total = height + 50 + 20 * names.length;
   const file = svg("svg", { viewBox: `0 0 ${width} ${total}`, width, height: total, color: "#475467", "font-family": "sans-serif" },
     svg("rect", { width, height: total, fill: "#fff" }),
-    svg("text", { x: margin.left, y: 24, "font-size": 17, "font-weight": 600 }, plot.title),
+    svg("text", { x: margin.left, y: 24, "font-size": 17, "font-weight": 600 }, plot.title, plot.stacked && ": " + plot.about),
     svg("g", { transform: "translate(0 34)" }, draw(plot, width, height).picture),
     names.map(([name, fill], i) => [
       svg("rect", { x: margin.left, y: height + 44 + 20 * i, width: 12, height: 12, rx: 3, fill }),
@@ -102,6 +102,7 @@ export function chart(plot, ...extras) {
     sizes.observe(box);
     box.addEventListener("pointerleave", () => (tip.hidden = true));
     box.addEventListener("pointermove", (event) => {
+      if (!drawn) return;
       const left = event.clientX - box.getBoundingClientRect().left;
       put(tip, readout(plot, drawn.valueAt(left), drawn.valueAt(left + 6) - drawn.valueAt(left))).hidden = false;
       tip.style.left = Math.max(0, left + 14 + tip.offsetWidth < box.clientWidth ? left + 14 : left - 14 - tip.offsetWidth) + "px";

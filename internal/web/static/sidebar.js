@@ -13,6 +13,10 @@ function matching() {
 // The empty name stands for a choice of none.
 const choose = (names) => set({ arm: ["", ...names] });
 
+// fold stays open when the list is drawn again.
+const fold = (key, ...children) =>
+  h("details", { open: opened.has(key), toggle: (event) => opened[event.target.open ? "add" : "delete"](key) }, children);
+
 function runLine(run, link) {
   const name = link ? h("a", { href: address({ page: "episodes", run: run.id, file: null, only: null }) }, runName(run)) : runName(run);
   return h("li", null, name, " ", h("span", { class: run.state }, run.state), run.note && h("small", null, run.note));
@@ -26,7 +30,7 @@ function armLine(arm, shown) {
   const accentColor = shown.find((a) => a.name === arm.name)?.colour ?? "";
   return h("div", { class: "arm" },
     h("label", null, h("input", { type: "checkbox", checked: names.includes(arm.name), change: toggle, style: { accentColor } }), arm.name),
-    h("details", { open: opened.has(arm.name), toggle: (event) => opened[event.target.open ? "add" : "delete"](arm.name) },
+    fold(arm.name,
       h("summary", null, count(arm.runs.length, "run"),
         [...states].map(([name, runs]) => h("span", { class: name }, ` · ${runs.length} ${name}`)),
         alarms > 0 && h("span", { class: "failed" }, ` · ${alarms} with an alarm`)),
@@ -36,8 +40,10 @@ function armLine(arm, shown) {
 export function sidebar() {
   const shown = shownArms();
   const { others } = state.catalog;
-  const arms = matching().sort((a, b) => a.aside - b.aside);
-  put(document.querySelector("#arms"), arms.map((arm) => armLine(arm, shown)),
+  const lines = (aside) => matching().filter((arm) => arm.aside === aside).map((arm) => armLine(arm, shown));
+  const asides = lines(true);
+  put(document.querySelector("#arms"), lines(false),
+    asides.length > 0 && fold("", h("summary", null, h("small", null, "Clones and tuning trials")), asides),
     others.length > 0 && [h("h3", null, "Not shown"), h("ul", { id: "others" }, others.map((run) => runLine(run, false)))]);
 }
 
