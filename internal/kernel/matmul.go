@@ -10,7 +10,8 @@ const (
 	blockFloats = 48 << 10 // the block of panels that stays in L2 while rows stream past it
 	blockRows   = 768      // rows that stream past one block of weights
 	forwardK    = 2048     // inner length of a block, for each product
-	inputK      = 256
+	inputK      = 1024
+	inputFloats = 96 << 10 // BackwardInput's block; long rows of dy matter more to it than room in L2
 	weightK     = 128
 	narrowCols  = 128 // BackwardWeight reads an x no wider than this in place
 	stripCols   = 48  // columns of x that BackwardWeight copies at a time; three cache lines, so rows spread over all sets
@@ -19,7 +20,7 @@ const (
 
 // scratch is one task's working memory.
 type scratch struct {
-	panels [blockFloats]float32
+	panels [inputFloats]float32
 	strip  [weightK * stripCols]float32
 	edge   [edgeRows * panel]float32
 }
@@ -111,10 +112,11 @@ func (s *set) inputBlock(dx, dy []float32, w Matrix, b block, add bool) {
 	if b.r0 == b.r1 {
 		return
 	}
-	const width = blockFloats / inputK
+	const width = inputFloats / inputK
+	depth := roundUp(ceilDiv(w.Out, ceilDiv(w.Out, inputK)), panel) // equal parts, so that none is short
 	tmp := scratchPool.Get().(*scratch)
-	for o := 0; o < w.Out; o += inputK {
-		k := min(inputK, w.Out-o)
+	for o := 0; o < w.Out; o += depth {
+		k := min(depth, w.Out-o)
 		bPanel := roundUp(k, panel) * panel
 		for i := b.c0; i < b.c1; i += width {
 			cols := min(width, b.c1-i)

@@ -6,7 +6,7 @@ import (
 )
 
 // logitsBytes bounds the logits that exist at one time.
-const logitsBytes = 128 << 20
+const logitsBytes = 256 << 20
 
 // heads turns a tree's hidden states into the scores of its tokens, and their derivatives back into m.dHidden.
 type heads struct {
@@ -30,7 +30,8 @@ func (h *heads) forward(t *tree, b engine.Batch) engine.Scores {
 	n := len(t.wanted)
 	h.entropy = room(h.entropy, n)
 	s := engine.Scores{Logprobs: make([]float64, len(t.targets)), Entropies: make([]float64, len(t.targets))}
-	for lo := 0; lo < n; lo += h.sliceRows {
+	// Backwards, so that the first slice, which is a whole one, is still there for the backward pass.
+	for lo := (ceilDiv(n, h.sliceRows) - 1) * h.sliceRows; lo >= 0; lo -= h.sliceRows {
 		h.eachRow(lo, true, func(r int, logprobs []float32) {
 			for _, use := range t.usesOf(r) {
 				s.Logprobs[use], s.Entropies[use] = float64(logprobs[t.targets[use]]), float64(h.entropy[r])
@@ -58,8 +59,7 @@ func (h *heads) backward(g *params, d engine.Scores) {
 	m, t, n := h.m, h.t, len(h.t.wanted)
 	m.dHidden.resize(n, m.Width)
 	for lo := 0; lo < n; lo += h.sliceRows {
-		// A lone slice is still there from the forward pass.
-		hi := h.eachRow(lo, n > h.sliceRows, func(r int, row []float32) {
+		hi := h.eachRow(lo, lo > 0, func(r int, row []float32) {
 			uses := t.usesOf(r)
 			kernel.LogitsBackward(row, row, sumAt(d.Logprobs, uses), sumAt(d.Entropies, uses), h.entropy[r], h.invTemp)
 			for _, use := range uses {
