@@ -60,8 +60,8 @@ func (c *command) startTrainer(ctx context.Context, prefix []string, threads int
 	if err != nil {
 		return nil, err
 	}
-	args := slices.Concat(prefix, []string{self, trainerFlag, dir, recipe}, overrides, []string{
-		"threads=" + strconv.Itoa(threads), "lora.rank=0", "clone.steps=0", "train.iterations=100000", "train.warmup=0", "train.decay=0",
+	args := slices.Concat(prefix, []string{self, trainerFlag, dir, recipe, "lora.rank=0"}, overrides, []string{
+		"threads=" + strconv.Itoa(threads), "clone.steps=0", "train.iterations=100000", "train.warmup=0", "train.decay=0",
 		"eval.tasks=1", "eval.every=0", "checkpoint.every=0", "episodes.every=1",
 	})
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
