@@ -22,3 +22,6 @@ archives:
 
 changelog:
   disable: true
+
+release:
+  disable: true

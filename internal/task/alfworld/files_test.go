@@ -129,7 +129,7 @@ func TestBadFilesAreNamed(t *testing.T) {
 func FuzzGame(f *testing.F) {
 	_, file, err := (&options{RoomSize: minRoomSize}).starter(new(game.Loader), 1)
 	check(f, err)
-	f.Add(file.Domain, file.Grammar, file.Problem, starterText(f, 0)[:200])
+	f.Add(file.Domain, file.Grammar, file.Problem, starterText(f)[:200])
 	f.Add(file.Domain, strings.NewReplacer("{o} from {r}", "", "{o} with", "").Replace(file.Grammar), file.Problem, "{}")
 	f.Fuzz(func(t *testing.T, domain, grammar, problem, text string) {
 		_, _ = game.Decode(text)
