@@ -17,7 +17,7 @@ import (
 )
 
 // Update is shared with the tests outside the package.
-var Update = flag.Bool("update", false, "rewrite the generated part of docs/config.md, and add to testdata/released.txt")
+var Update = flag.Bool("update", false, "rewrite the generated part of docs/config.md, and add to testdata/released.list")
 
 // exported lists a package's API, a line for each thing that a program can name. An interface is one line, since a
 // further method would break those who implement it.
@@ -74,7 +74,7 @@ func spell(e ast.Expr) string {
 
 // Whatever has been released must stay. With -update, what is new joins the list, and nothing leaves it.
 func TestNothingReleasedIsGone(t *testing.T) {
-	const path = "testdata/released.txt"
+	const path = "testdata/released.list"
 	now := slices.Concat(exported(t, "cli"), exported(t, "env"), exported(t, "env/envtest"), exported(t, "rl"))
 	loader := newLoader()
 	for _, key := range loader.Keys() {
