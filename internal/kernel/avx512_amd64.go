@@ -12,7 +12,7 @@ var avx512Set = set{
 	transpose:       transposeAVX512,
 	copyRows:        copyRowsAVX512,
 	maxIndex:        maxIndexAVX512,
-	dots:            dotsAVX2,
+	dots:            dotsAVX512,
 	mix:             mixAVX512,
 	scatter:         scatterAVX512,
 	softmax:         softmaxAVX512,
@@ -45,6 +45,9 @@ func copyRowsAVX512(dst, src []float32, ldd, lds, rows, n int)
 
 //go:noescape
 func maxIndexAVX512(idx []int32) uint32
+
+//go:noescape
+func dotsAVX512(s, q, kv []float32, idx []int32, ld, stride, m, dim int)
 
 //go:noescape
 func mixAVX512(out, s, kv []float32, idx []int32, ld, stride, m, dim int, add bool)

@@ -1,6 +1,9 @@
 package kernel
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // sumChunk is how many probabilities are summed in float32 before the total moves to float64. Over a whole vocabulary,
 // float32 would drop the many small terms.
@@ -21,6 +24,19 @@ func LogSoftmax(logp, prob, logits []float32, invTemp float32) (entropy float32)
 	logSum := math.Log(sum)
 	active.normalize(logp[:n], prob, float32(logSum), float32(1/sum))
 	return float32(logSum - moment/sum)
+}
+
+// ArgMax returns the index of the first largest value. With NaN among them it returns some valid index.
+func ArgMax(x []float32) int {
+	const chunk = 64 // only the chunk that holds it is searched one by one
+	require(len(x) > 0, "ArgMax")
+	at, top := 0, x[0]
+	for i := 0; i < len(x); i += chunk {
+		if v := active.maxValue(x[i:min(i+chunk, len(x))]); v > top {
+			at, top = i, v
+		}
+	}
+	return at + max(0, slices.Index(x[at:], top))
 }
 
 // LogitsBackward computes d = −invTemp·exp(logp)·(g + gEntropy·(logp + entropy)): the gradient of the logits, given

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"math"
+	"slices"
 	"testing"
 )
 
@@ -98,6 +99,24 @@ func TestLogitsBackward(t *testing.T) {
 			}
 			for i := range n {
 				t.near("d", d[i], slope(loss, x, i), 2e-6)
+			}
+		}
+	})
+}
+
+func TestArgMaxFindsTheFirstLargest(t *testing.T) {
+	eachSet(t, func(t trial) {
+		for _, n := range []int{1, 2, 63, 64, 65, 330, 5000} {
+			for range 20 {
+				x := t.normal(n)
+				x[t.IntN(n)] = slices.Max(x)
+				if got, want := ArgMax(x), slices.Index(x, slices.Max(x)); got != want {
+					t.Fatalf("ArgMax of %d values = %d, want %d", n, got, want)
+				}
+				x[t.IntN(n)] = float32(math.NaN())
+				if got := ArgMax(x); got < 0 || got >= n {
+					t.Fatalf("ArgMax of %d values with NaN = %d", n, got)
+				}
 			}
 		}
 	})

@@ -23,7 +23,7 @@ func sameAsCloned(t *testing.T, a *attempt) {
 }
 
 func TestThreadsAndConcurrencyChangeNothing(t *testing.T) {
-	sameAsCloned(t, anew(t, "threads=3 rollout.concurrency=5 engine.memory_mb=828").succeeds(t))
+	sameAsCloned(t, anew(t, "threads=3 rollout.concurrency=5 engine.memory_mb=700").succeeds(t))
 }
 
 func TestInterruptSavesAndResumes(t *testing.T) {

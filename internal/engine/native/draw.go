@@ -26,12 +26,7 @@ func (d *distribution) fill(logits []float32) {
 		d.logprobs, d.probs = both[:len(logits)], both[len(logits):]
 	}
 	d.entropy = kernel.LogSoftmax(d.logprobs, d.probs, logits, d.invTemp)
-	best, top := 0, logits[0]
-	for i, x := range logits {
-		if x > top {
-			best, top = i, x
-		}
-	}
+	best := kernel.ArgMax(logits)
 	d.best, d.bestProb, d.bestLog = int32(best), d.probs[best], d.logprobs[best]
 }
 

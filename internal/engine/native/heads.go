@@ -8,6 +8,8 @@ import (
 // logitsBytes bounds the logits that exist at one time.
 const logitsBytes = 256 << 20
 
+func (a *arch) logitRows() int { return max(1, logitsBytes/(4*a.Vocab)/rowsAtOnce) * rowsAtOnce }
+
 // heads turns a tree's hidden states into the scores of its tokens, and their derivatives back into m.dHidden.
 type heads struct {
 	m       *model
@@ -21,7 +23,7 @@ type heads struct {
 }
 
 func newHeads(m *model) *heads {
-	return &heads{m: m, sliceRows: max(1, logitsBytes/(4*m.Vocab)/rowsAtOnce) * rowsAtOnce, probs: make([][]float32, m.pool.Threads())}
+	return &heads{m: m, sliceRows: m.logitRows(), probs: make([][]float32, m.pool.Threads())}
 }
 
 // forward returns the scores of all the tree's tokens, in fresh slices.

@@ -73,13 +73,14 @@ func (j *job) follow(c *cache) bool {
 }
 
 // advance draws tokens for as long as the cache knows their distributions, and reports whether the reply is finished.
-func (j *job) advance(c *cache, t *hf.Tokenizer) bool {
+func (j *job) advance(c *cache, g *guesser, t *hf.Tokenizer) bool {
 	for j.follow(c) {
 		d := c.distribution(j.tip(), j.invTemp)
 		if d == nil {
 			break
 		}
 		token, logprob := d.draw(&j.request, float64(j.rng.Uint64()>>11)/(1<<53))
+		g.learn(j.tokens, token)
 		j.tokens = append(j.tokens, token)
 		j.logprobs, j.entropies = append(j.logprobs, float64(logprob)), append(j.entropies, float64(d.entropy))
 		if slices.Contains(j.request.StopTokens, token) || j.wroteStopText(t) {

@@ -38,7 +38,7 @@ type costs struct {
 	cache int
 }
 
-func costsOf(a *arch, weights, trained int, training bool) costs {
+func costsOf(a *arch, weights, trained, microBatch int, training bool) costs {
 	layer := 2*a.Width + a.qkvDim() + a.qDim() + 2*a.FFN
 	if a.qkNorm() {
 		layer += a.qkDim()
@@ -51,7 +51,7 @@ func costsOf(a *arch, weights, trained int, training bool) costs {
 	}
 	if training {
 		c.weights += 4 * 4 * trained
-		c.fixed += logitsBytes
+		c.fixed += 4 * a.Vocab * min(a.logitRows(), max(microBatch, a.Context))
 		c.pass += 4 * (2*layer + 10*a.kvDim() + a.Width*a.Layers) // gradients with their spare rows, and each layer's input
 		c.kept = 4 * layer * a.Layers
 	}

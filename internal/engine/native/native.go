@@ -115,6 +115,9 @@ func (o *Options) Open(ctx context.Context, s engine.Settings) (engine.Engine, e
 	}
 	e.model = newModel(a, kernel.NewPool(s.Threads), min(e.microBatch, e.keptRows))
 	e.heads, e.cache = newHeads(e.model), newCache(a, e.cacheRows)
+	if !e.model.byRows {
+		e.sampler.guesser = new(guesser)
+	}
 	e.info = engine.Info{
 		Tokenizer: e.tokenizer, Context: e.context, Memory: e.bytes, Digest: from.digest, Exact: true, Critic: true, Warnings: warnings,
 		Summary:  fmt.Sprintf("%s, %s, %s kernels, threads: %d", a.Type, size, kernel.Name(), e.model.pool.Threads()),
@@ -134,7 +137,7 @@ func (o *Options) planMemory(from *origin, s engine.Settings) (budget, error) {
 		weights += trained
 	}
 	limit := cmp.Or(o.MemoryMB<<20, machineMemory()/10*9, math.MaxInt/2)
-	return costsOf(from.arch, weights, trained, s.Training).plan(from.arch, o.MicroBatch, limit, s)
+	return costsOf(from.arch, weights, trained, o.MicroBatch, s.Training).plan(from.arch, o.MicroBatch, limit, s)
 }
 
 // Info implements [engine.Engine].

@@ -25,6 +25,9 @@ type sampler struct {
 	pass   pass
 	draws  []*distribution // for the wanted rows of the pass
 	logits rows
+
+	drawing []*job   // those that this step gives a distribution
+	guesser *guesser // nil if the weights stay in cache
 }
 
 // Sample implements [engine.Sampler].
@@ -60,7 +63,7 @@ func (e *Engine) serve() {
 		}
 		s.active = slices.DeleteFunc(s.active, func(j *job) bool {
 			j.err = j.ctx.Err()
-			finished := j.err != nil || j.advance(e.cache, e.tokenizer)
+			finished := j.err != nil || j.advance(e.cache, s.guesser, e.tokenizer)
 			if finished {
 				j.done <- struct{}{}
 			}
@@ -94,7 +97,7 @@ func (e *Engine) plan() {
 	s, c := &e.sampler, e.cache
 	s.step++
 	s.pass.reset()
-	s.draws = s.draws[:0]
+	s.draws, s.drawing = s.draws[:0], s.drawing[:0]
 	need := len(s.active[0].tokens) - len(s.active[0].path)
 	if c.spare() < need+len(s.active) {
 		c.sweep(s.active)
@@ -116,6 +119,9 @@ func (e *Engine) plan() {
 			continue
 		}
 		e.planJob(j)
+	}
+	if s.guesser != nil && !waiting {
+		e.planGuesses()
 	}
 	s.pass.markWanted()
 }
@@ -139,7 +145,7 @@ func (e *Engine) planJob(j *job) {
 	s.pass.addChain(j.tokens[from:end], j.path, e.model.blockLen())
 	if end == len(j.tokens) {
 		s.pass.wanted = append(s.pass.wanted, int32(len(s.pass.tokens)-1))
-		s.draws = append(s.draws, c.claim(j.tip(), j.invTemp))
+		s.draws, s.drawing = append(s.draws, c.claim(j.tip(), j.invTemp)), append(s.drawing, j)
 	}
 }
 

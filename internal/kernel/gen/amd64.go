@@ -175,6 +175,17 @@ func (a *amd64) loadQuads(dst vec, src mem, stride int) {
 	}
 }
 
+func (a *amd64) loadHalves(dst vec, low, high mem) {
+	if low == high {
+		a.c.VBROADCASTF32X8(a.of(low), a.of(dst))
+		return
+	}
+	a.c.VMOVUPS(a.of(low), ymm(dst))
+	a.c.VINSERTF32X8(avo.U8(1), a.of(high), a.of(dst), a.of(dst))
+}
+
+func (a *amd64) storeHighQuad(dst mem, src vec) { a.c.VEXTRACTF32X4(avo.U8(2), a.of(src), a.of(dst)) }
+
 func (a *amd64) result(dst slot, src vec) {
 	if dst.size == 8 {
 		a.c.VMOVSD(xmm(src), a.of(dst))

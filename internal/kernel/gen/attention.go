@@ -9,10 +9,18 @@ func maxIndex(m *machine) {
 	m.result(m.returned(0), top)
 }
 
-// dots takes four keys at a time against up to three queries. Each product is summed lane by lane along the head, and
-// then across lanes by one tree.
+// headLanes is the most lanes that one product of dots takes. Heads are short, so more would only lengthen the sum across
+// lanes; a wider vector holds two queries.
+const headLanes = 8
+
+// dots takes four keys at a time against a few queries. Each product is summed lane by lane along the head, and then
+// across lanes by one tree.
 func dots(m *machine) {
-	const keys, queries = 4, 3
+	const keys = 4
+	queries := 3
+	if m.lanes > headLanes {
+		queries = 8
+	}
 	m.toBytes("ld", "stride")
 	size, idx := m.bytesOf(m.arg("dim")), m.pointer("idx")
 	var rows [keys]reg
@@ -45,7 +53,17 @@ func dots(m *machine) {
 
 // dotTile stores the scores of n queries and moves s and q past them.
 func dotTile(m *machine, s, q, size reg, keys []reg, n int) {
-	sums := make([][]vec, n)
+	lanes := min(m.lanes, headLanes)
+	per := m.lanes / lanes // queries in a vector
+	load := func(low, _ mem) vec { return m.vecOf(low) }
+	if per > 1 {
+		load = func(low, high mem) vec {
+			v := m.vec()
+			m.isa.(halved).loadHalves(v, low, high)
+			return v
+		}
+	}
+	sums := make([][]vec, (n+per-1)/per)
 	for r := range sums {
 		for range keys {
 			sums[r] = append(sums[r], m.vec())
@@ -54,7 +72,7 @@ func dotTile(m *machine, s, q, size reg, keys []reg, n int) {
 	m.scope(func() {
 		queries, offset := m.strided(q, size, n), m.copyOf(0)
 		onePanel := func(first bool) {
-			for disp := 0; disp < panelBytes; disp += m.vecBytes() {
+			for disp := 0; disp < panelBytes; disp += 4 * lanes {
 				op := fma
 				if first && disp == 0 {
 					op = mul
@@ -62,14 +80,16 @@ func dotTile(m *machine, s, q, size reg, keys []reg, n int) {
 				m.scope(func() {
 					var held []vec
 					for r := range sums {
-						held = append(held, m.vecOf(queries.at(r, disp)))
+						held = append(held, load(queries.at(r*per, disp), queries.at(min(r*per+1, n-1), disp)))
 					}
-					key := m.vec()
 					for j := range keys {
-						m.move(key, mem{keys[j], offset, 1, disp})
-						for r := range sums {
-							m.op(op, sums[r][j], held[r], key)
-						}
+						m.scope(func() {
+							from := mem{keys[j], offset, 1, disp}
+							key := load(from, from)
+							for r := range sums {
+								m.op(op, sums[r][j], held[r], key)
+							}
+						})
 					}
 				})
 			}
@@ -91,15 +111,21 @@ func dotTile(m *machine, s, q, size reg, keys []reg, n int) {
 		m.op(add, a, a, t)
 		return a
 	}
-	for _, v := range sums {
+	for r, v := range sums {
 		total := addPairs(addPairs(v[0], v[1]), addPairs(v[2], v[3]))
-		for distance := 4; distance < m.lanes; distance *= 2 {
+		for distance := 4; distance < lanes; distance *= 2 {
 			m.swap(t, total, distance)
 			m.op(add, total, total, t)
 		}
-		m.storeQuad(at(s, 0), total)
-		m.calc(plus, s, m.arg("ld"))
-		m.calc(plus, q, size)
+		for half := range min(per, n-r*per) {
+			if half == 0 {
+				m.storeQuad(at(s, 0), total)
+			} else {
+				m.isa.(halved).storeHighQuad(at(s, 0), total)
+			}
+			m.calc(plus, s, m.arg("ld"))
+			m.calc(plus, q, size)
+		}
 	}
 }
 

@@ -111,6 +111,12 @@ type isa interface {
 	newTail(count reg) tail                      // for count lanes, fewer than a vector; count must stay live
 }
 
+// halved is an isa whose vectors are wide enough to work on as two halves.
+type halved interface {
+	loadHalves(dst vec, low, high mem)
+	storeHighQuad(dst mem, src vec) // the first four lanes of the high half
+}
+
 // A tail handles the lanes at the end of a row that do not fill a vector.
 type tail interface {
 	load(dst vec, src mem) // zeroes the other lanes

@@ -48,9 +48,8 @@ var kernels = []struct {
 	{"adamW", "(w, grad, m, v []float32, c [9]float32)", adamW},
 }
 
-// borrowed names the kernels that AVX-512 takes from AVX2. Heads are short, so wider vectors would only lengthen the
-// sums across lanes in dots, and leave half of each vector empty in rope.
-var borrowed = map[string]string{"dotsAVX512": "dotsAVX2", "ropeAVX512": "ropeAVX2"}
+// borrowed names what AVX-512 takes from AVX2. Heads are short, so rope would leave half of each wider vector empty.
+var borrowed = map[string]string{"ropeAVX512": "ropeAVX2"}
 
 func main() {
 	for arch, machines := range map[string][]*machine{
