@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"arlarena/internal/rundir"
@@ -44,7 +45,9 @@ func (c *trainCommand) Run(a *app) (err error) {
 	}
 	defer func() { err = errors.Join(err, t.Close()) }()
 	result, err := t.Run(ctx)
-	if err != nil {
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return fmt.Errorf("%w\nEarlier checkpoints are whole. Make room, or move the folder, and go on with: arlarena train %s --resume", err, o.Dir)
+	} else if err != nil {
 		return err
 	}
 	a.console.clear()

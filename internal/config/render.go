@@ -3,6 +3,7 @@ package config
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -49,6 +50,21 @@ func (c *Config) YAML() []byte {
 		b.WriteByte('\n')
 	}
 	return b.Bytes()
+}
+
+var dialInEffect = regexp.MustCompile(`(?m)^#   (\w+): (\S+)(  # no effect here)?`)
+
+// DialsInEffect reads the comment that ends [Config.YAML], which says what the build that wrote it made of the dials.
+func DialsInEffect(text string) map[string]string {
+	dials := map[string]string{}
+	for _, m := range dialInEffect.FindAllStringSubmatch(text, -1) {
+		value := strings.Trim(m[2], `"`)
+		if m[3] != "" {
+			value += " (no effect)"
+		}
+		dials[userPrefix+m[1]] = value
+	}
+	return dials
 }
 
 // Change is a key whose value differs between two configs. A value is spelled as in YAML, and is empty where the

@@ -45,10 +45,13 @@ func TestDialsDoNotFollowToAnotherMethod(t *testing.T) {
 			t.Errorf("%s: %v", method, Diff(want, got))
 		}
 	}
-	for _, f := range fieldsOf("", &c.Dials) {
-		if line := fmt.Sprintf("#   %s: %s", f.key, format(f.value)); !strings.Contains(string(c.YAML()), line) {
-			t.Errorf("no line %q", line)
-		}
+}
+
+func TestDialsInEffectAreReadBack(t *testing.T) {
+	c := load(t, "base", "method=grpo", "dials.eps_low=0.25")
+	got := DialsInEffect(string(c.YAML()))
+	if len(got) != len(fieldsOf("", &c.Dials)) || got["dials.eps_low"] != "0.25" || !strings.HasSuffix(got["dials.omega"], " (no effect)") {
+		t.Errorf("read %v from\n%s", got, c.YAML())
 	}
 }
 

@@ -53,13 +53,7 @@ func (r *Run) PruneEpisodes(keepNewest int) error {
 	if err != nil {
 		return err
 	}
-	iteration := func(name string) int {
-		_, number, _ := strings.Cut(strings.TrimSuffix(name, episodesSuffix), "-")
-		if n, ok := parseIteration(number); ok {
-			return n
-		}
-		return None
-	}
+	iteration := EpisodesIteration
 	names = slices.DeleteFunc(names, func(name string) bool { return iteration(name) == None }) // a user's own files
 	slices.SortStableFunc(names, func(a, b string) int { return iteration(a) - iteration(b) })
 	for _, name := range names[:max(0, len(names)-keepNewest)] {
@@ -70,6 +64,16 @@ func (r *Run) PruneEpisodes(keepNewest int) error {
 		}
 	}
 	return nil
+}
+
+// EpisodesIteration returns the iteration in the name of an episode file, or [None] for any other name.
+func EpisodesIteration(name string) int {
+	stem, suffixed := strings.CutSuffix(name, episodesSuffix)
+	_, number, _ := strings.Cut(stem, "-")
+	if n, ok := parseIteration(number); ok && suffixed {
+		return n
+	}
+	return None
 }
 
 // episodeFiles returns the sorted names of the episode files.

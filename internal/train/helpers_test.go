@@ -54,6 +54,7 @@ func TestMain(m *testing.M) {
 type attempt struct {
 	Options
 	keys   string
+	whole  bool           // the quickstart at its own size
 	adjust func(*Trainer) // called before it runs
 
 	mu       sync.Mutex
@@ -73,7 +74,11 @@ func (a *attempt) Progress(p Progress) {
 }
 
 func (a *attempt) run(ctx context.Context) (err error) {
-	if a.Config, err = loader.Load("sokoban-tiny", slices.Concat(small, strings.Fields(a.keys))); err != nil {
+	keys := strings.Fields(a.keys)
+	if !a.whole {
+		keys = slices.Concat(small, keys)
+	}
+	if a.Config, err = loader.Load("sokoban-tiny", keys); err != nil {
 		return err
 	}
 	a.Loader, a.Report = loader, a

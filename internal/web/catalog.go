@@ -142,9 +142,6 @@ func (s *Site) fill(found *scan) {
 	for _, id := range found.ids {
 		r, a := s.runs[id], found.arms[id]
 		if r.config == nil {
-			if r.Note == errForeign.Error() {
-				r.State = "foreign"
-			}
 			found.Others = append(found.Others, *r)
 			continue
 		}

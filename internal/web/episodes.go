@@ -8,12 +8,13 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
+
+	"arlarena/internal/rundir"
 )
 
 // Limits on reading episodes. A search that has not filled its page in time hands back a place to go on from.
@@ -24,34 +25,10 @@ const (
 	maxGroupBytes   = 256 << 20
 )
 
-// episode is a line of an episode file, without the prompts' tokens.
-type episode struct {
-	Iteration int     `json:"iteration"`
-	Group     int     `json:"group"`
-	Episode   int     `json:"episode"`
-	Task      string  `json:"task"`
-	Success   bool    `json:"success"`
-	Score     float64 `json:"score"`
-	Return    float64 `json:"return"`
-	Void      bool    `json:"void"`
-	Turns     []turn  `json:"turns,omitempty"`
-	Last      string  `json:"last_observation,omitempty"`
-}
-
-type turn struct {
-	Observation string    `json:"observation"`
-	Anchor      string    `json:"anchor"`
-	Prompt      string    `json:"prompt"`
-	PromptCut   bool      `json:"prompt_cut"`
-	Reply       string    `json:"reply"`
-	ReplyCut    bool      `json:"reply_cut"`
-	Logprobs    []float32 `json:"logprobs"`
-	Action      string    `json:"action"`
-	WellFormed  bool      `json:"well_formed"`
-	Valid       bool      `json:"valid"`
-	Reward      float64   `json:"reward"`
-	Advantage   float64   `json:"advantage"`
-}
+type (
+	episode = rundir.Episode[rundir.Unread]
+	turn    = rundir.Turn[rundir.Unread]
+)
 
 // place is a line of an episode file, counted from 0.
 type place struct {
@@ -81,8 +58,6 @@ type episodePage struct {
 	Faults   []string `json:"faults"`
 }
 
-var episodeFile = regexp.MustCompile(`^\w+-\d+\.jsonl\.gz$`)
-
 func (s *Site) episodeFiles(id string) ([]string, error) {
 	s.mu.Lock()
 	_, err := s.known(id)
@@ -96,7 +71,7 @@ func (s *Site) episodeFiles(id string) ([]string, error) {
 	}
 	names := []string{}
 	for _, e := range slices.Backward(entries) {
-		if episodeFile.MatchString(e.Name()) {
+		if rundir.EpisodesIteration(e.Name()) != rundir.None {
 			names = append(names, e.Name())
 		}
 	}

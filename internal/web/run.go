@@ -6,10 +6,9 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
-	"strings"
 	"time"
 
+	"arlarena/internal/config"
 	"arlarena/internal/rundir"
 	"arlarena/internal/study"
 )
@@ -17,7 +16,6 @@ import (
 // run is what has been read of one folder. A scan reads only what was added since the last.
 type run struct {
 	ID     string  `json:"id"`
-	Seed   string  `json:"seed"`
 	State  string  `json:"state"`
 	Note   string  `json:"note"`
 	Events []event `json:"events"`
@@ -43,6 +41,9 @@ const quiet = 2 * time.Minute
 func (s *Site) refresh(r *run) {
 	if err := s.readSetup(r); err != nil {
 		*r = run{ID: r.ID, State: string(study.Unreadable), Note: err.Error()}
+		if errors.Is(err, errForeign) {
+			r.State = "foreign"
+		}
 		return
 	}
 	// The lines before a damaged one are still shown.
@@ -71,7 +72,7 @@ func (s *Site) readSetup(r *run) error {
 		return err
 	}
 	r.config, err = study.ParseConfig(name, text)
-	r.configText, r.Seed = text, r.config["seed"]
+	r.configText = text
 	return err
 }
 
@@ -118,9 +119,6 @@ func (s *Site) known(id string) (*run, error) {
 	return nil, fmt.Errorf("there is no run %s", id)
 }
 
-// dialInEffect is a line of the comment that ends config.yaml. Without these, two methods would differ in name alone.
-var dialInEffect = regexp.MustCompile(`(?m)^#   (\w+): (\S+)(  # no effect here)?`)
-
 // configs gives each run's keys, with its dials as they were in effect and what it was made from.
 func (s *Site) configs(ids []string) ([]map[string]string, error) {
 	s.mu.Lock()
@@ -132,12 +130,7 @@ func (s *Site) configs(ids []string) ([]map[string]string, error) {
 			return nil, err
 		}
 		keys := maps.Clone(r.config)
-		for _, dial := range dialInEffect.FindAllStringSubmatch(r.configText, -1) {
-			keys["dials."+dial[1]] = strings.Trim(dial[2], `"`)
-			if dial[3] != "" {
-				keys["dials."+dial[1]] += " (no effect)"
-			}
-		}
+		maps.Copy(keys, config.DialsInEffect(r.configText)) // or two methods would differ in name alone
 		m := r.manifest
 		maps.Copy(keys, map[string]string{"run.build": m.Build, "run.model": m.Model, "run.data": m.Data, "run.numerics": m.Numerics})
 		if m.Parent != nil {

@@ -1,7 +1,7 @@
 about: the findings of ARLArena (arXiv 2602.21534), on the tiny tasks
 
 # Staleness is varied as in the paper: the size of an update is fixed, and a rollout grows 16-fold. Both levels take
-# 4,480 updates on 17,920 groups, and are evaluated after the same updates.
+# 2,560 updates on 10,240 groups, and are evaluated after the same updates.
 parts:
   - tasks: [sokoban-tiny]
     methods: [grpo, grpo-st, grpo-sm, sapo, sapo-sm, cispo, cispo-sm, gspo, gigpo, empg, dapo-grpo, dapo-gigpo, sampo]
@@ -9,13 +9,14 @@ parts:
     vary:
       staleness:
         low: &low
-          train: {iterations: 560, groups: 32, minibatches: 4, passes: 2}
-          eval.every: 80
+          train: {iterations: 320, groups: 32, minibatches: 4, passes: 2}
+          eval: {tasks: 1000, every: 32}
+          episodes.every: 160
         high:
-          train: {iterations: 35, groups: 512, minibatches: 64, passes: 2}
-          eval.every: 5
+          train: {iterations: 20, groups: 512, minibatches: 64, passes: 2}
+          eval: {tasks: 1000, every: 2}
           checkpoint.every: 5
-          episodes.every: 35
+          episodes.every: 20
 
   # The testbed, with one of its three parts switched off.
   - tasks: [sokoban-tiny]
@@ -34,8 +35,10 @@ parts:
     vary:
       staleness:
         low:
-          train: {iterations: 160, minibatches: 4, passes: 2}
-          eval.every: 20
+          train: {iterations: 512, minibatches: 4, passes: 2}
+          eval.every: 64
+          checkpoint.every: 64
+          episodes.every: 256
 
 baseline: {method: grpo, without: null}
 
