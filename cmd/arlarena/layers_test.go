@@ -11,13 +11,13 @@ import (
 // beneath it too, and one that ends in /* stands for a family whose members may not import one another.
 var order = []string{
 	"bench", "conformance", "examples", "cmd", "cli",
-	"internal/web", "internal/report", "internal/study", "internal/stats",
+	"internal/web", "internal/report", "internal/study",
 	"internal/train", "internal/guard",
 	"internal/serve", "internal/rollout", "internal/rundir", "internal/config", "recipes",
 	"internal/task/*", "internal/engine/native", "internal/engine/tinker", "internal/engine/openai",
 	"env/envtest", "env", "internal/engine/enginetest", "internal/engine", "rl",
 	"internal/hf", "internal/fetch", "internal/kernel", "internal/bm25", "internal/sandbox", "internal/grader", "internal/prompt",
-	"internal/dataset", "internal/remote", "internal/seed",
+	"internal/dataset", "internal/remote", "internal/seed", "internal/stats",
 }
 
 func place(pkg string) int {

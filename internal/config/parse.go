@@ -6,18 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
-	"github.com/goccy/go-yaml/token"
-)
-
-// Limits on one file, far above any real config.
-const (
-	maxFileBytes = 256 << 10
-	maxNodes     = 10_000 // in the text, and again with aliases expanded
-	maxDepth     = 32
 )
 
 // setting is one key given a value.
@@ -66,28 +56,12 @@ func Overrides(overrides []string, key string) bool {
 
 // parseYAML flattens a file into dotted keys.
 func parseYAML(name, text string) (layer, error) {
-	if len(text) > maxFileBytes {
-		return nil, fmt.Errorf("%s: a config has at most %d KiB, and this file has more", name, maxFileBytes>>10)
-	}
-	tokens := lexer.Tokenize(text)
-	if err := checkSize(name, tokens); err != nil {
+	docs, err := Documents(name, text, parser.AllowDuplicateMapKey())
+	if err != nil {
 		return nil, err
 	}
-	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
-	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-		cause := syntax.GetMessage()
-		if strings.ContainsRune(text, '\u00a0') { // pasted from a web page, and invisible in an editor
-			cause += " (the file has a non-breaking space, which YAML does not take for a space)"
-		}
-		return nil, fmt.Errorf("%s:%d: not valid YAML: %s", name, syntax.GetToken().Position.Line, cause)
-	} else if err != nil {
-		return nil, fmt.Errorf("%s: not valid YAML: %w", name, err)
-	}
 	f := flattener{name: name, anchors: map[string]ast.Node{}}
-	for _, doc := range file.Docs {
-		if _, directive := doc.Body.(*ast.DirectiveNode); doc.Body == nil || directive {
-			continue
-		}
+	for _, doc := range docs {
 		if len(f.layer) > 0 {
 			return nil, fmt.Errorf("%s: a second YAML document starts here; a config is one", f.origin(doc.Body))
 		}
@@ -101,25 +75,6 @@ func parseYAML(name, text string) (layer, error) {
 	}
 	return f.layer, nil
 }
-
-// checkSize keeps from the parser what would cost it quadratic time and memory.
-func checkSize(name string, tokens token.Tokens) error {
-	depth := 0
-	for i, t := range tokens {
-		switch t.Type {
-		case token.SequenceStartType, token.MappingStartType:
-			depth++
-		case token.SequenceEndType, token.MappingEndType:
-			depth--
-		}
-		if depth > maxDepth || i > maxNodes {
-			return fmt.Errorf("%s:%d: %w", name, t.Position.Line, errTooMuch)
-		}
-	}
-	return nil
-}
-
-var errTooMuch = fmt.Errorf("a config has at most %d items, nested at most %d deep", maxNodes, maxDepth)
 
 type flattener struct {
 	name    string
@@ -139,8 +94,8 @@ func (f *flattener) walk(key, origin string, n ast.Node, depth int) error {
 	if err != nil {
 		return s.errorf("%w", err)
 	}
-	if depth > maxDepth {
-		return s.errorf("%w", errTooMuch)
+	if depth > MaxDepth {
+		return s.errorf("%w", ErrTooMuch)
 	}
 	switch n := n.(type) {
 	case *ast.MappingNode:
@@ -194,8 +149,8 @@ func (f *flattener) walkMapping(prefix string, m *ast.MappingNode, depth int) er
 // resolve looks through anchors, aliases and tags.
 func (f *flattener) resolve(n ast.Node) (ast.Node, error) {
 	for {
-		if f.nodes++; f.nodes > maxNodes {
-			return nil, errTooMuch
+		if f.nodes++; f.nodes > MaxNodes {
+			return nil, ErrTooMuch
 		}
 		switch wrapper := n.(type) {
 		case *ast.AnchorNode:

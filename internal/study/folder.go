@@ -122,17 +122,19 @@ func (s *Study) finished(dir string, cfg *config.Config) (bool, error) {
 	}
 	for _, c := range config.Diff(stored, cfg) {
 		moved := (c.Key == "model" && filepath.IsAbs(cfg.Model) || c.Key == "env.data") && filepath.Base(c.Old) == filepath.Base(c.New)
-		if !moved && !Incidental(c.Key) {
+		if !moved && !incidental(c.Key) {
 			return false, fmt.Errorf("%s was run with other settings: %s was %s and is now %s. %s, or remove that run", dir, c.Key, c.Old, c.New, chooseAnother)
 		}
 	}
 	return run.Exported() && ReadResult(dir).State == Finished, nil
 }
 
-// Incidental reports whether a config key leaves a run's results alone.
-func Incidental(key string) bool {
+// incidental reports whether a config key leaves a run's results alone.
+func incidental(key string) bool {
 	return slices.Contains([]string{
 		"threads", "rollout.concurrency", "engine.memory_mb", "lora.merge", "checkpoint.keep", "episodes.every", "episodes.keep",
+		"engine.url", "engine.ref_url", "engine.unload", "engine.max_gap", "engine.timeout", "engine.retries",
+		"env.sessions", "env.attempts", "env.workers", "env.sandbox_url", "agent.workers", "agent.parallel",
 	}, key)
 }
 

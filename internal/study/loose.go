@@ -20,7 +20,7 @@ type Loose struct {
 // NewLoose labels a run with its task and method; [LabelLoose] adds the rest.
 func NewLoose(m rundir.Manifest, config map[string]string) *Loose {
 	run := &Loose{settings: maps.Clone(config)}
-	maps.DeleteFunc(run.settings, func(key, _ string) bool { return key == "seed" || Incidental(key) })
+	maps.DeleteFunc(run.settings, func(key, _ string) bool { return key == "seed" || incidental(key) })
 	if m.Parent != nil && m.Parent.Iteration > 0 {
 		run.settings["from"] = strconv.Itoa(m.Parent.Iteration)
 	}

@@ -1,27 +1,15 @@
 package study
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/lexer"
-	"github.com/goccy/go-yaml/parser"
-	"github.com/goccy/go-yaml/token"
-)
 
-// Limits on a study file, far above any real one.
-const (
-	maxFileBytes = 256 << 10
-	maxNodes     = 20_000 // in the text, and again with aliases expanded
-	maxDepth     = 32
+	"arlarena/internal/config"
 )
-
-var errTooMuch = fmt.Errorf("a study has at most %d items, nested at most %d deep", maxNodes, maxDepth)
 
 type shape int
 
@@ -117,28 +105,10 @@ func (n *node) leaves(prefix string, visit func(key string, leaf *node) error) e
 }
 
 func parseTree(name, text string) (*node, error) {
-	if len(text) > maxFileBytes {
-		return nil, fmt.Errorf("%s: a study has at most %d KiB, and this file has more", name, maxFileBytes>>10)
+	docs, err := config.Documents(name, text)
+	if err != nil {
+		return nil, err
 	}
-	tokens, depth := lexer.Tokenize(text), 0
-	for i, t := range tokens {
-		switch t.Type {
-		case token.SequenceStartType, token.MappingStartType:
-			depth++
-		case token.SequenceEndType, token.MappingEndType:
-			depth--
-		}
-		if depth > maxDepth || i > maxNodes {
-			return nil, fmt.Errorf("%s:%d: %w", name, t.Position.Line, errTooMuch)
-		}
-	}
-	file, err := parser.Parse(tokens, 0)
-	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-		return nil, fmt.Errorf("%s:%d: not valid YAML: %s", name, syntax.GetToken().Position.Line, syntax.GetMessage())
-	} else if err != nil {
-		return nil, fmt.Errorf("%s: not valid YAML: %w", name, err)
-	}
-	docs := slices.DeleteFunc(file.Docs, func(d *ast.DocumentNode) bool { return d.Body == nil || d.Body.Type() == ast.DirectiveType })
 	if len(docs) != 1 {
 		return nil, fmt.Errorf("%s: the file has %d YAML documents, and should have one", name, len(docs))
 	}
@@ -155,8 +125,8 @@ type treeBuilder struct {
 // build converts from, and gives it the line of at.
 func (b *treeBuilder) build(key string, at, from ast.Node, depth int) (*node, error) {
 	n := &node{place: fmt.Sprintf("%s:%d", b.name, at.GetToken().Position.Line), key: key}
-	if b.nodes++; b.nodes > maxNodes || depth > maxDepth {
-		return nil, n.errorf("%w", errTooMuch)
+	if b.nodes++; b.nodes > config.MaxNodes || depth > config.MaxDepth {
+		return nil, n.errorf("%w", config.ErrTooMuch)
 	}
 	switch from := from.(type) {
 	case *ast.AnchorNode:

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -13,6 +12,7 @@ import (
 	"arlarena/env"
 	"arlarena/internal/rollout"
 	"arlarena/internal/rundir"
+	"arlarena/internal/stats"
 	"arlarena/internal/seed"
 )
 
@@ -192,8 +192,8 @@ func exampleOf(g *rollout.Group) Example {
 // rateOf counts tasks, not episodes, towards the interval: samples of one task are far from independent.
 func rateOf(t *rollout.Tally) Rate {
 	m := t.Metrics()
-	low, high := wilson(m["success"], m["groups"])
-	return Rate{Success: m["success"], Low: low, High: high, Score: m["score"], Episodes: t.Episodes}
+	interval := stats.Share(m["success"], int(m["groups"]))
+	return Rate{Success: m["success"], Low: interval.Low, High: interval.High, Score: m["score"], Episodes: t.Episodes}
 }
 
 // breakdown tallies groups under names.
@@ -215,11 +215,4 @@ func (b breakdown) rates() map[string]Rate {
 		rates[name] = rateOf(tally)
 	}
 	return rates
-}
-
-// wilson is Wilson's 95% interval for a share p of n trials.
-func wilson(p, n float64) (low, high float64) {
-	const z = 1.959963984540054
-	centre, half, scale := p+z*z/(2*n), z*math.Sqrt(p*(1-p)/n+z*z/(4*n*n)), 1+z*z/n
-	return min(p, max(0, (centre-half)/scale)), max(p, min(1, (centre+half)/scale))
 }

@@ -169,12 +169,3 @@ func TestDrawTasksRepeatsNoneUntilAllAreDrawn(t *testing.T) {
 		}
 	}
 }
-
-// With no or all successes the bounds are z²/(n+z²) and n/(n+z²); the others solve (p̂−p)² = z²·p(1−p)/n.
-func TestWilson(t *testing.T) {
-	for _, c := range [][4]float64{{0, 10, 0, 0.2775328}, {81, 263, 0.2552885, 0.3662096}, {20, 20, 0.8388748, 1}} {
-		if low, high := wilson(c[0]/c[1], c[1]); math.Abs(low-c[2]) > 1e-6 || math.Abs(high-c[3]) > 1e-6 {
-			t.Errorf("%g of %g: %g to %g", c[0], c[1], low, high)
-		}
-	}
-}

@@ -58,7 +58,7 @@ func costsOf(a *arch, weights, trained, microBatch int, training bool) costs {
 	return c
 }
 
-// plan fits the engine into limit bytes. What does not change results gives way first: the cache, then kept activations.
+// plan fits the engine into limit bytes. The cache gives way first, then the micro-batch, and last the kept activations.
 func (c costs) plan(a *arch, microBatch, limit int, s engine.Settings) (budget, error) {
 	least, spare := min(s.LeastContext, a.Context), limit-c.weights-c.fixed
 	if need := max(least, min(microBatch, leastMicroBatch)) * (c.pass + c.cache); spare < need {

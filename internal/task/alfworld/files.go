@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -65,14 +64,20 @@ func findGames(ctx context.Context, root string) ([]gameFile, error) {
 	if !info.IsDir() {
 		return []gameFile{{root, filepath.Base(root)}}, nil
 	}
-	w := walker{visited: map[string]bool{}}
-	if err := w.walk(ctx, root, ""); err != nil {
-		return nil, pathError(err)
+	names, err := dataset.Walk(ctx, root)
+	if err != nil {
+		return nil, err
 	}
-	if len(w.files) == 0 {
+	var files []gameFile
+	for _, name := range names {
+		if strings.HasSuffix(strings.TrimSuffix(name, ".gz"), gameSuffix) {
+			files = append(files, gameFile{filepath.Join(root, filepath.FromSlash(name)), name})
+		}
+	}
+	if len(files) == 0 {
 		return nil, fmt.Errorf("%s: no ALFWorld games; want *%s files somewhere below it, as in json_2.1.1/train/TASK/TRIAL/game%[2]s", root, gameSuffix)
 	}
-	return w.files, nil
+	return files, nil
 }
 
 // pathError leaves out the name of the system call.
@@ -81,44 +86,6 @@ func pathError(err error) error {
 		return fmt.Errorf("%s: %w", e.Path, e.Err)
 	}
 	return err
-}
-
-// A walker lists games in name order. It follows links, since large data is often linked in, but enters no folder twice.
-type walker struct {
-	files   []gameFile
-	visited map[string]bool
-}
-
-func (w *walker) walk(ctx context.Context, dir, id string) error {
-	resolved, err := filepath.EvalSymlinks(dir)
-	if err == nil {
-		resolved, err = filepath.Abs(resolved)
-	}
-	if err != nil || w.visited[resolved] {
-		return err
-	}
-	w.visited[resolved] = true
-	items, err := os.ReadDir(dir)
-	for i := 0; i < len(items) && err == nil; i++ {
-		name := items[i].Name()
-		f := gameFile{filepath.Join(dir, name), path.Join(id, name)}
-		switch {
-		case strings.HasPrefix(name, "."):
-		case isFolder(items[i], f.path):
-			err = errors.Join(w.walk(ctx, f.path, f.id), ctx.Err())
-		case strings.HasSuffix(strings.TrimSuffix(name, ".gz"), gameSuffix):
-			w.files = append(w.files, f)
-		}
-	}
-	return err
-}
-
-func isFolder(item fs.DirEntry, path string) bool {
-	if item.Type()&fs.ModeSymlink == 0 {
-		return item.IsDir()
-	}
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 // read returns nil for a game that the official loader skips.

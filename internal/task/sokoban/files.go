@@ -3,7 +3,6 @@ package sokoban
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -48,10 +47,13 @@ func readFile(path, name string) ([]entry, error) {
 // readFolder takes from each path within the folder what the Boxoban set says there: the difficulty, and whether the
 // file is for evaluation.
 func readFolder(ctx context.Context, root string) ([]entry, error) {
-	names, err := levelFiles(root)
+	names, err := dataset.Walk(ctx, root)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", root, err)
+		return nil, err
 	}
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return !slices.Contains(levelExtensions, filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz")))
+	})
 	files, errs := make([][]entry, len(names)), make([]error, len(names))
 	err = inBlocks(ctx, len(names), 1, func(i, _ int) {
 		files[i], errs[i] = readFile(filepath.Join(root, filepath.FromSlash(names[i])), names[i])
@@ -76,25 +78,6 @@ func readFolder(ctx context.Context, root string) ([]entry, error) {
 		}
 	}
 	return entries, nil
-}
-
-// levelFiles lists, in order, the paths within root that may hold levels. Hidden files and folders are left out.
-func levelFiles(root string) (names []string, err error) {
-	err = fs.WalkDir(os.DirFS(root), ".", func(name string, d fs.DirEntry, err error) error {
-		if err != nil || name == "." {
-			return err
-		}
-		hidden := strings.HasPrefix(d.Name(), ".")
-		if hidden && d.IsDir() {
-			return fs.SkipDir
-		}
-		extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
-		if !hidden && !d.IsDir() && slices.Contains(levelExtensions, extension) {
-			names = append(names, name)
-		}
-		return nil
-	})
-	return names, err
 }
 
 // wordIn returns the first whole word of a path that is one of the choices, or "".
