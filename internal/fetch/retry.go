@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
 	"time"
 )
@@ -14,7 +15,8 @@ import (
 // Attempts is how often a request may fail without getting any further.
 const Attempts = 5
 
-const maxRetryWait = time.Minute
+// maxRetryWait lets the attempts outlast the five minutes over which the Hugging Face hub counts requests.
+const maxRetryWait = 90 * time.Second
 
 // Patience says how long to wait for a server.
 type Patience struct {
@@ -73,12 +75,22 @@ func Send(client *http.Client, request *http.Request, from int64) (*http.Respons
 	return response, nil
 }
 
+// spentQuota finds the seconds until a quota is renewed, in a RateLimit header such as "resolvers";r=0;t=55.
+var spentQuota = regexp.MustCompile(`;\s*r\s*=\s*0\s*;\s*t\s*=\s*(\d+)`)
+
 // Refusal returns the error for a response that is no success.
 func Refusal(response *http.Response) error {
 	err := fmt.Errorf("%s answered %s", response.Request.URL.Host, response.Status)
+	if reason := response.Header.Get("X-Error-Message"); reason != "" {
+		err = fmt.Errorf("%w (%.300q)", err, reason)
+	}
 	if status := response.StatusCode; status == http.StatusTooManyRequests || status == http.StatusRequestTimeout ||
 		status >= http.StatusInternalServerError {
 		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")) // absent, or a date: we choose the wait
+		if quota := spentQuota.FindStringSubmatch(response.Header.Get("RateLimit")); quota != nil {
+			seconds, _ = strconv.Atoi(quota[1])
+			seconds++ // it may have been rounded down
+		}
 		return transient{err, time.Duration(seconds) * time.Second}
 	}
 	return err
