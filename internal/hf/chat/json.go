@@ -72,7 +72,7 @@ func toJSON(args []jinja.Value, named map[string]jinja.Value) (jinja.Value, erro
 	if indent := argument(args, named, 2, "indent"); !indent.IsNone() {
 		w.indented, w.comma, w.indent = true, ",", str(indent)
 		if indent.IsInt() {
-			w.indent = strings.Repeat(" ", max(0, int(indent.AsInt())))
+			w.indent = strings.Repeat(" ", int(min(max(0, indent.AsInt()), maxText)))
 		}
 	}
 	if separators := argument(args, named, 3, "separators"); !separators.IsNone() {
@@ -114,6 +114,9 @@ func (w *jsonWriter) container(brackets string, length, depth int, item func(i i
 	for i := range length {
 		if i > 0 {
 			w.WriteString(w.comma)
+		}
+		if w.Len()+len(w.indent)*(depth+1) >= maxText {
+			return errLongText
 		}
 		w.newline(depth + 1)
 		if err := item(i); err != nil {

@@ -17,11 +17,12 @@ import (
 type function = func(args []jinja.Value, named map[string]jinja.Value) (jinja.Value, error)
 
 var filters = map[string]function{
-	"tojson": toJSON,
-	"trim":   stripper(strings.TrimFunc),
-	"string": textFilter(func(text string) string { return text }),
-	"upper":  textFilter(strings.ToUpper),
-	"lower":  textFilter(strings.ToLower),
+	"tojson":  toJSON,
+	"replace": replace,
+	"trim":    stripper(strings.TrimFunc),
+	"string":  textFilter(func(text string) string { return text }),
+	"upper":   textFilter(strings.ToUpper),
+	"lower":   textFilter(strings.ToLower),
 }
 
 var methods = map[string]function{
@@ -31,6 +32,10 @@ var methods = map[string]function{
 	"split":      split,
 	"startswith": affixTest(strings.HasPrefix),
 	"endswith":   affixTest(strings.HasSuffix),
+	"replace":    replace,
+	"append":     unchangeable,
+	"insert":     unchangeable,
+	"update":     unchangeable,
 }
 
 // argument returns the argument given at a position or by name, or else None.

@@ -14,7 +14,13 @@ const ownPrefix = "__py_"
 // rewrite returns a template that the evaluator runs as Python runs source. All its text is in string literals, so
 // the evaluator's own trimming has nothing to act on. Each tag stays on its line, for the sake of error messages.
 func rewrite(source string) (string, error) {
+	if len(source) > maxSource {
+		return "", fmt.Errorf("the template is longer than the limit of %d KiB", maxSource>>10)
+	}
 	pieces, err := scan(source)
+	if err == nil {
+		err = checkShape(pieces)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -22,21 +28,21 @@ func rewrite(source string) (string, error) {
 	for i, p := range pieces {
 		switch {
 		case p.text != "":
-			fmt.Fprintf(&out, "{{ %s }}", quote(p.text))
+			fmt.Fprintf(&out, "{{ %sprint(%s) }}", ownPrefix, quote(p.text))
 		case p.kind == '{':
-			fmt.Fprintf(&out, "{{ %sstring(%s) }}", ownPrefix, expression(p.tokens))
+			fmt.Fprintf(&out, "{{ %sprint(%s) }}", ownPrefix, expression(products(p.tokens)))
 		case p.is("for"):
 			// The evaluator lets a variable outlive its turn of the loop, so each turn starts by putting it back.
 			names := assignedIn(pieces[i:])
 			for _, name := range names {
 				fmt.Fprintf(&out, "{%% set %s%d%s = %[3]s %%}", ownPrefix, i, name)
 			}
-			fmt.Fprintf(&out, "{%% %s %%}", expression(p.tokens))
+			out.WriteString(statement(p))
 			for _, name := range names {
 				fmt.Fprintf(&out, "{%% set %[3]s = %[1]s%[2]d%[3]s %%}", ownPrefix, i, name)
 			}
 		case p.kind == '%' && !p.is("raw") && !p.is("endraw"):
-			fmt.Fprintf(&out, "{%% %s %%}", expression(p.tokens))
+			out.WriteString(statement(p))
 		}
 		if p.lines > 0 {
 			fmt.Fprintf(&out, "{#%s#}", strings.Repeat("\n", p.lines))
@@ -125,7 +131,7 @@ func operandStart(tokens []string) int {
 	return 0
 }
 
-var keywords = []string{"and", "or", "not", "in", "is", "if", "elif", "else", "for", "set", "call"}
+var keywords = []string{"and", "or", "not", "in", "is", "if", "elif", "else", "for", "set"}
 
 func endsOperand(token string) bool {
 	first := rune(token[0])

@@ -32,6 +32,7 @@ func Compile(source string, specialTokens map[string]string) (_ *Template, err e
 	}
 	t.globals["strftime_now"] = jinja.NewCallable("strftime_now", strftimeNow)
 	t.globals[ownPrefix+"map"] = jinja.NewCallable("map", mapFilter)
+	t.globals[ownPrefix+"times"] = jinja.NewCallable("times", times)
 	for _, functions := range []map[string]function{filters, methods} {
 		for name, f := range functions {
 			t.globals[ownPrefix+name] = jinja.NewCallable(name, f)
@@ -65,6 +66,7 @@ func (t *Template) Render(messages []Message, o Options) (_ string, err error) {
 		return "", errors.New("the chat has no messages")
 	}
 	vars := maps.Clone(t.globals)
+	new(budget).install(vars)
 	for name, v := range o.Vars {
 		text, err := json.Marshal(v)
 		if err == nil {

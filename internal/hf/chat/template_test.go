@@ -19,8 +19,7 @@ func render(source string, messages []Message, o Options) (string, error) {
 	return t.Render(messages, o)
 }
 
-// The tokenizer's conformance check holds these expectations to transformers.
-func TestSnippets(t *testing.T) {
+func snippets(t testing.TB) [][2]string {
 	data, err := os.ReadFile("testdata/snippets.json")
 	if err != nil {
 		t.Fatal(err)
@@ -29,7 +28,12 @@ func TestSnippets(t *testing.T) {
 	if err := json.Unmarshal(data, &cases); err != nil {
 		t.Fatal(err)
 	}
-	for _, c := range cases {
+	return cases
+}
+
+// The tokenizer's conformance check holds these expectations to transformers.
+func TestSnippets(t *testing.T) {
+	for _, c := range snippets(t) {
 		if got, err := render(c[0], hello, Options{}); got != c[1] || err != nil {
 			t.Errorf("%q gave %q and error %v, want %q", c[0], got, err, c[1])
 		}
@@ -97,6 +101,46 @@ func TestJSONRoundTrips(t *testing.T) {
 		var got value
 		if err != nil || json.Unmarshal([]byte(text), &got) != nil || got != want {
 			t.Fatalf("got %s, error %v", text, err)
+		}
+	})
+}
+
+func TestRunawayTemplatesAreStopped(t *testing.T) {
+	const double = "{% set n = namespace(x=[1]) %}{% for i in range(99) %}{% set n.x = "
+	for source, want := range map[string]string{
+		"{% for i in range(99999999999) %}{% endfor %}":                                                 "limit of 100000",
+		"{% set r = range(99999) %}{% for i in r %}{% for j in r %}{% break %}{% endfor %}{% endfor %}": "turns of loops",
+		"{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}":                                               "100 deep",
+		"{% macro m(s) %}{{ m(s + s) }}{% endmacro %}{{ m('a') }}":                                      "64 MiB",
+		"{% set n = namespace() %}{% set n.x = n %}{{ n ~ '' }}":                                        "holds itself",
+		"{% set l = [] %}{{ l.append(l) }}":                                                             "not allowed",
+		double + "[n.x, n.x] %}{% endfor %}":                                                            "64 MiB",
+		"{{ 'a' * 99999 * 99999 }}":                                                                     "64 MiB",
+		"{{ ('a' * 99999).replace('a', 'a' * 99999) }}":                                                 "64 MiB",
+		"{{ [[1]] | tojson(indent=99999999999) }}":                                                      "64 MiB",
+		strings.Repeat("{% if 1 %}", 101):                                                               "nested more than",
+		"\n{{" + strings.Repeat("(", 3000) + "}}":                                                       "line 2: a tag has more than",
+		strings.Repeat("a", maxSource+1):                                                                "128 KiB",
+	} {
+		if _, err := render(source, hello, Options{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.80q: got error %v, want %q", source, err, want)
+		}
+	}
+}
+
+func FuzzTemplate(f *testing.F) {
+	for _, c := range snippets(f) {
+		f.Add(c[0], `{"tool_calls": [{"a": 1.5}], "reasoning": "r"}`)
+	}
+	f.Fuzz(func(t *testing.T, source, extra string) {
+		// Compile and Render turn panics into errors, which would hide those of our own parsers.
+		_, _ = rewrite(source)
+		_, _ = parseJSON([]byte(extra))
+		_, _ = render(source, []Message{{Role: "user", Extra: json.RawMessage(extra)}}, Options{})
+		if !strings.ContainsAny(source, "{\r") && len(source) <= maxSource {
+			if got, err := render(source, hello, Options{}); got != strings.TrimSuffix(source, "\n") {
+				t.Fatalf("plain text became %q, error %v", got, err)
+			}
 		}
 	})
 }
