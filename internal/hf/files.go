@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -24,11 +25,33 @@ func exists(path string) bool {
 	return err == nil
 }
 
+// textLimit bounds a file that is read whole. Only two of them grow with the model.
+func textLimit(path string) int64 {
+	if name := filepath.Base(path); name == tokenizerFile || name == indexFile {
+		return 128 << 20
+	}
+	return 16 << 20
+}
+
+func tooLarge(limit int64) error { return fmt.Errorf("larger than the limit of %d MiB", limit>>20) }
+
 // readText returns a file as UTF-8, whichever byte order mark an editor gave it.
 func readText(path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
+	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
+	}
+	defer f.Close()
+	limit := textLimit(path)
+	if info, err := f.Stat(); err == nil && info.Size() > limit {
+		return nil, fmt.Errorf("%s: %w", path, tooLarge(limit))
+	}
+	data, err := io.ReadAll(io.LimitReader(f, limit+1)) // a pipe or a device has no size
+	if err != nil {
+		return nil, err
+	}
+	if int64(len(data)) > limit {
+		return nil, fmt.Errorf("%s: %w", path, tooLarge(limit))
 	}
 	if isLFSPointer(data) {
 		return nil, fmt.Errorf("%s: %w", path, errLFSPointer)

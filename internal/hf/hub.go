@@ -31,21 +31,39 @@ type Hub struct {
 // NewHub reads the environment variables that huggingface_hub reads.
 func NewHub() *Hub {
 	userHome, _ := os.UserHomeDir() // without one, the cache is under the working directory
-	path := func(variable string) string { return expandHome(os.Getenv(variable)) }
+	path := func(variable string) string { return expandVariables(expandHome(os.Getenv(variable))) }
 	home := cmp.Or(path("HF_HOME"), filepath.Join(cmp.Or(path("XDG_CACHE_HOME"), filepath.Join(userHome, ".cache")), "huggingface"))
 	token := strings.TrimSpace(cmp.Or(os.Getenv("HF_TOKEN"), os.Getenv("HUGGING_FACE_HUB_TOKEN")))
 	if token == "" {
 		saved, _ := readText(cmp.Or(path("HF_TOKEN_PATH"), filepath.Join(home, "token"))) // most people have none
 		token = strings.TrimSpace(string(saved))
 	}
-	offline := strings.ToLower(cmp.Or(os.Getenv("HF_HUB_OFFLINE"), os.Getenv("TRANSFORMERS_OFFLINE")))
+	if isOn(os.Getenv("HF_HUB_DISABLE_IMPLICIT_TOKEN")) {
+		token = ""
+	}
 	return &Hub{
 		Endpoint: strings.TrimRight(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/"),
 		Cache:    cmp.Or(path("HF_HUB_CACHE"), path("HUGGINGFACE_HUB_CACHE"), filepath.Join(home, "hub")),
-		Offline:  slices.Contains([]string{"1", "true", "yes", "on"}, offline),
+		Offline:  isOn(cmp.Or(os.Getenv("HF_HUB_OFFLINE"), os.Getenv("TRANSFORMERS_OFFLINE"))),
 		token:    func() string { return token },
 		patience: fetch.Usual,
 	}
+}
+
+func isOn(value string) bool {
+	return slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(value))
+}
+
+var variableUse = regexp.MustCompile(`\$(\w+|\{\w+\})`)
+
+// expandVariables leaves a variable that is not set as it is written, which os.ExpandEnv does not.
+func expandVariables(path string) string {
+	return variableUse.ReplaceAllStringFunc(path, func(use string) string {
+		if value, ok := os.LookupEnv(strings.Trim(use, "${}")); ok {
+			return value
+		}
+		return use
+	})
 }
 
 func expandHome(path string) string {
@@ -211,7 +229,9 @@ func (r *repo) fetch(ctx context.Context, name string) (found bool, err error) {
 	}
 	file, err := r.stat(ctx, r.commit, name, fetch.Attempts)
 	if errors.Is(err, errNotFound) {
-		r.markAbsent(name)
+		if errors.Is(err, errNoEntry) {
+			r.markAbsent(name)
+		}
 		return false, nil
 	}
 	if err == nil {

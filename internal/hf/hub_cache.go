@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"arlarena/internal/fetch"
@@ -43,7 +44,7 @@ func (r *repo) markAbsent(name string) {
 // cachedCommit returns the commit that the cache has for the revision, or "".
 func (r *repo) cachedCommit() string {
 	commit := r.revision
-	if saved, err := os.ReadFile(r.path("refs", r.revision)); err == nil {
+	if saved, err := readText(r.path("refs", r.revision)); err == nil {
 		commit = strings.TrimSpace(string(saved))
 	}
 	if !commitHash.MatchString(commit) || !exists(r.path("snapshots", commit, configFile)) {
@@ -107,10 +108,19 @@ func link(blob, entry string) error {
 
 var sha256Hash = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
+// maxUnsized bounds weights whose size the server does not tell.
+const maxUnsized = 64 << 30
+
 // download fetches a blob, and checks its content if the ETag is a hash, as it is on the hub.
 func (r *repo) download(ctx context.Context, file remoteFile, blob string) error {
+	limit := int64(maxUnsized)
+	if slices.Contains([]string{".json", ".jinja"}, filepath.Ext(file.name)) {
+		if limit = textLimit(file.name); file.size > limit {
+			return tooLarge(limit)
+		}
+	}
 	d := fetch.Download{
-		Patience: r.hub.patience, Size: file.size, Sum: file.etag,
+		Patience: r.hub.patience, Size: file.size, Limit: limit, Sum: file.etag,
 		Open: func(ctx context.Context, from int64) (*http.Response, error) {
 			return r.request(ctx, http.MethodGet, r.commit, file.name, from)
 		},

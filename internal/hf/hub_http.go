@@ -16,7 +16,11 @@ import (
 
 const maxRedirects = 10
 
-var errNotFound = errors.New("not found on the hub")
+var (
+	errNotFound = errors.New("not found on the hub")
+	// errNoEntry is the hub's own word that a commit lacks a file. Any other 404 may be a mirror's passing fault.
+	errNoEntry = fmt.Errorf("%w", errNotFound)
+)
 
 // remoteFile is what the hub says of a file.
 type remoteFile struct {
@@ -101,6 +105,8 @@ func (r *repo) explain(response *http.Response) error {
 		return fmt.Errorf("it is gated: accept its terms on its page on the hub, and %s", advice)
 	case code == "RevisionNotFound":
 		return fmt.Errorf("it has no revision %q", r.revision)
+	case code == "EntryNotFound":
+		return errNoEntry
 	case code == "RepoNotFound", status == http.StatusUnauthorized:
 		return fmt.Errorf("the hub has no such model, or it is private: check the name, and if that is right %s", advice)
 	case status == http.StatusForbidden:

@@ -277,6 +277,29 @@ func TestHubExplainsRefusals(t *testing.T) {
 	}
 }
 
+func TestHubRemembersOnlyStatedAbsences(t *testing.T) {
+	f := newFakeHub(t)
+	f.onHub = func(w http.ResponseWriter, r *http.Request) bool {
+		if strings.HasSuffix(r.URL.Path, generationFile) {
+			w.Header().Set("X-Error-Code", "EntryNotFound")
+		}
+		return false
+	}
+	f.wantWeights(t, "o/m")
+	if marks := must(os.ReadDir(filepath.Join(f.Cache, "models--o--m", ".no_exist", commitA))); len(marks) != 1 || marks[0].Name() != generationFile {
+		t.Errorf("marked %v", marks)
+	}
+}
+
+func TestHubRefusesAHugeConfig(t *testing.T) {
+	f := newFakeHub(t)
+	f.onHub = func(w http.ResponseWriter, _ *http.Request) bool {
+		w.Header().Set("X-Linked-Size", "5000000000")
+		return false
+	}
+	wantError(t, f.failure(t, "o/m"), "config.json: larger than the limit of 16 MiB")
+}
+
 func TestResolveFolders(t *testing.T) {
 	f := newFakeHub(t)
 	t.Chdir(t.TempDir())
@@ -295,7 +318,7 @@ func TestResolveFolders(t *testing.T) {
 
 func TestHubEnvironment(t *testing.T) {
 	for _, name := range strings.Fields(`HF_HOME HF_HUB_CACHE HUGGINGFACE_HUB_CACHE XDG_CACHE_HOME HF_TOKEN HF_TOKEN_PATH
-		HUGGING_FACE_HUB_TOKEN HF_ENDPOINT HF_HUB_OFFLINE TRANSFORMERS_OFFLINE`) {
+		HUGGING_FACE_HUB_TOKEN HF_ENDPOINT HF_HUB_OFFLINE TRANSFORMERS_OFFLINE HF_HUB_DISABLE_IMPLICIT_TOKEN`) {
 		t.Setenv(name, "")
 	}
 	t.Chdir(t.TempDir())
@@ -307,6 +330,8 @@ func TestHubEnvironment(t *testing.T) {
 		{"HF_TOKEN", "given", "c given https://huggingface.co false"},
 		{"HF_ENDPOINT", "http://mirror.invalid/", "c given http://mirror.invalid false"},
 		{"HF_HUB_OFFLINE", "True", "c given http://mirror.invalid true"},
+		{"HF_HUB_DISABLE_IMPLICIT_TOKEN", "1", "c  http://mirror.invalid true"},
+		{"HF_HUB_CACHE", "${XDG_CACHE_HOME}/$NOT_SET", "x/$NOT_SET  http://mirror.invalid true"},
 	} {
 		t.Setenv(step[0], step[1])
 		h := NewHub()

@@ -180,3 +180,23 @@ func TestShards(t *testing.T) {
 		t.Error("the digest is not that of the shards in order")
 	}
 }
+
+func FuzzTensors(f *testing.F) {
+	f.Add(safetensors(`{"__metadata__":{"a":"b"},"x":{"dtype":"F16","shape":[1,2],"data_offsets":[0,4]},`+
+		`"y":{"dtype":"F32","shape":[],"data_offsets":[4,8]}}`, "abcdefgh"))
+	dir := f.TempDir()
+	f.Fuzz(func(t *testing.T, content string) {
+		path := put(t, dir, weightsFile, content)
+		file, err := OpenTensors(path)
+		if err != nil {
+			wantError(t, err, path)
+			return
+		}
+		defer file.Close()
+		for name, e := range file.entries {
+			if err := file.Read(name, 0, make([]float32, must(elements(e.Shape)))); err != nil && widen[e.DType] != nil {
+				t.Fatalf("the header was accepted, but: %v", err)
+			}
+		}
+	})
+}

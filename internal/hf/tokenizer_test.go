@@ -4,10 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 )
@@ -151,4 +153,40 @@ func TestConcurrentUse(t *testing.T) {
 		})
 	}
 	users.Wait()
+}
+
+func TestHugeFileIsNotRead(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.Truncate(put(t, dir, tokenizerFile, "{"), 129<<20); err != nil {
+		t.Fatal(err)
+	}
+	_, err := LoadTokenizer(dir)
+	wantError(t, err, "tokenizer.json: larger than the limit of 128 MiB")
+}
+
+func FuzzTokenizer(f *testing.F) {
+	f.Add(smallTokenizer, `{"tokenizer_class": "Qwen2Tokenizer", "eos_token": "</s>"}`, `{"eos_token_id": [6]}`, "a  11</s>")
+	f.Add(`{"added_tokens": [{"content": "b", "lstrip": true, "rstrip": true, "normalized": true}],
+		"normalizer": {"type": "Replace", "pattern": {"String": "c"}, "content": ""},
+		"pre_tokenizer": {"type": "Sequence", "pretokenizers": [{"type": "Metaspace", "replacement": "_"},
+			{"type": "Split", "behavior": "Isolated", "pattern": {"Regex": "a+"}}]},
+		"decoder": {"type": "Sequence", "decoders": [{"type": "ByteFallback"}, {"type": "Strip", "content": "_", "start": 1}]},
+		"model": {"vocab": {"a": 0, "_": 1, "_a": 2, "<0xC3>": 3}, "merges": [["_", "a"]], "unk_token": "a", "byte_fallback": true}}`,
+		`{"added_tokens_decoder": {"4": {"content": " "}}, "pad_token": {"content": "p"}}`, "{}", "a b cé")
+	f.Fuzz(func(t *testing.T, spec, config, generation, text string) {
+		tok, err := newTokenizer(folder{"dir", map[string][]byte{
+			tokenizerFile: []byte(spec), tokenizerConfigFile: []byte(config), generationFile: []byte(generation),
+		}})
+		if err != nil {
+			wantError(t, err, "dir", ".json")
+			return
+		}
+		ids := append(tok.Encode(text), tok.EndTokens()...)
+		if slices.ContainsFunc(ids, func(id int32) bool { return id < 0 || int(id) >= tok.Size() }) {
+			t.Fatalf("ids %v among %d tokens", ids, tok.Size())
+		}
+		if got := tok.Decode(ids, false); !utf8.ValidString(got) {
+			t.Fatalf("decoded %q", got)
+		}
+	})
 }

@@ -124,6 +124,8 @@ func (a *arch) check() error {
 		return fmt.Errorf("num_attention_heads (%d) is not a multiple of num_key_value_heads (%d)", a.Heads, a.KVHeads)
 	case a.HeadDim%2 != 0:
 		return fmt.Errorf("head_dim is %d, and rotary embeddings need it even", a.HeadDim)
+	case a.NormEps < 0:
+		return fmt.Errorf("rms_norm_eps is %g, and cannot be negative", a.NormEps)
 	case a.Activation != "silu" && a.Activation != "swish":
 		return fmt.Errorf("unsupported hidden_act %q; only silu is", a.Activation)
 	case a.SlidingWindow:

@@ -23,6 +23,7 @@ func TestBadModelIsNamed(t *testing.T) {
 		{"config.json", swap(`"default"`, `"yarn"`), `config.json: unsupported rope scaling "yarn"`},
 		{"config.json", swap(`"use_sliding_window": false`, `"use_sliding_window": true`), "use_sliding_window is not supported"},
 		{"config.json", swap(`"hidden_size": 24`, `"hidden_size": -1`), "config.json: hidden_size is -1"},
+		{"config.json", swap(`"rms_norm_eps": `, `"rms_norm_eps": -`), "config.json: rms_norm_eps is -"},
 		{"config.json", swap(`"hidden_size": 24`, `"hidden_size": 60000`), "model.embed_tokens.weight has shape [259 24]"},
 		{"config.json", swap(`"num_hidden_layers": 2`, `"num_hidden_layers": 3`), "lack tensor model.layers.2."},
 		{"config.json", swap(`"num_hidden_layers": 2`, `"num_hidden_layers": 1`), "hold tensor model.layers.1."},
@@ -42,4 +43,23 @@ func TestBadModelIsNamed(t *testing.T) {
 			t.Errorf("got %v, want the folder and %q", err, c.want)
 		}
 	}
+}
+
+func FuzzArch(f *testing.F) {
+	f.Add(`{"model_type": "llama", "vocab_size": 9, "hidden_size": 8, "intermediate_size": 4, "num_hidden_layers": 1,
+		"num_attention_heads": 4, "num_key_value_heads": 2, "rope_scaling": {"type": "linear", "factor": 2}}`)
+	f.Fuzz(func(t *testing.T, config string) {
+		a, err := parseArch([]byte(config))
+		if err != nil {
+			return
+		}
+		if a.group()*a.kvDim() != a.qDim() {
+			t.Fatalf("the heads of %+v do not divide", a)
+		}
+		for _, tensor := range layOut(a, nil).tensors {
+			if tensor.len() < 1 {
+				t.Fatalf("%s has %d elements", tensor.name, tensor.len())
+			}
+		}
+	})
 }

@@ -15,9 +15,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-// maxID bounds the tables that a file can make us allocate.
-const maxID = 1 << 22
-
 // Spec is a tokenizer.json. Its post-processor, padding and truncation play no part in plain encoding.
 type Spec struct {
 	AddedTokens  []AddedToken `json:"added_tokens"`
@@ -93,6 +90,7 @@ type Codec struct {
 	decoders        []decoder
 	tokens          []token // by id
 	added           map[string]int32
+	addedBytes      int
 }
 
 type token struct {
@@ -103,7 +101,10 @@ type token struct {
 // New builds the tokenizer that spec describes.
 func New(spec *Spec) (*Codec, error) {
 	c := &Codec{added: map[string]int32{}}
-	var err error
+	err := spec.checkSteps()
+	if err != nil {
+		return nil, err
+	}
 	if c.model, err = newMerger(&spec.Model); err != nil {
 		return nil, err
 	}
@@ -144,8 +145,16 @@ func (c *Codec) Add(t AddedToken) error {
 	if !known {
 		id = int32(len(c.tokens))
 	}
+	normalized := t.Content
+	if len(normalized) <= maxAddedToken {
+		normalized = c.normalize(normalized)
+	}
+	if !c.Added(t.Content) {
+		if err := c.countAdded(max(len(t.Content), len(normalized))); err != nil {
+			return err
+		}
+	}
 	c.added[t.Content] = id
-	normalized := c.normalize(t.Content)
 	c.raw.remove(t.Content, id)
 	c.normalized.remove(normalized, id)
 	if t.Normalized {

@@ -189,3 +189,20 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		}
 	}
 }
+
+func TestLimits(t *testing.T) {
+	steps := func(n int, step string) string {
+		return `"normalizer": {"type": "Sequence", "normalizers": [` + strings.Repeat(step+",", n) + `null]}`
+	}
+	for want, field := range map[string]string{
+		"the limit is 64": steps(64, `{"type": "NFC"}`),
+		"times as long":   steps(40, `{"type": "Replace", "pattern": {"String": "a"}, "content": "aa"}`),
+		"has 2000 bytes":  `"added_tokens": [{"content": "` + strings.Repeat("a", 2000) + `"}]`,
+		"on a short text": `"pre_tokenizer": {"type": "Split", "behavior": "Isolated", "pattern": {"Regex": "(a|aa|\\w+)+!"}}`,
+	} {
+		_, err := parse(`{"decoder": {"type": "Fuse"}, "model": {"vocab": {"a": 0}, "merges": []}, ` + field + `}`)
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got error %v, want %q", err, want)
+		}
+	}
+}

@@ -129,6 +129,9 @@ func patternSplitter(step *Step) (splitter, error) {
 // regexSplitter makes a word of each match and of each stretch between matches.
 func regexSplitter(pattern string) (splitter, error) {
 	re, err := regexp2.Compile(pattern, regexp2.Multiline, regexp2.OptionMaxBacktrackingStackSize(-1))
+	if err == nil {
+		err = checkBacktracking(re)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the Split pattern is not supported: %w", err)
 	}
