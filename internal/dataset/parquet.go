@@ -14,6 +14,9 @@ import (
 func parquetRows(path string, data io.ReaderAt, size int64, visit func(Row) error) error {
 	var reader *parquet.Reader //nolint:staticcheck // the generic reader needs a Go type for the schema
 	err := unpanicked(func() error {
+		if err := checkParquet(data, size); err != nil {
+			return err
+		}
 		file, err := parquet.OpenFile(data, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 		if err == nil {
 			reader = parquet.NewReader(file)
@@ -30,6 +33,9 @@ func parquetRows(path string, data io.ReaderAt, size int64, visit func(Row) erro
 			values := map[string]any{}
 			if err = reader.Read(&values); err == nil {
 				row.JSON, err = appendJSON(nil, values, reader.Schema())
+			}
+			if len(row.JSON) > maxRow {
+				return errLongRow
 			}
 			return err
 		})
@@ -59,6 +65,9 @@ func unpanicked(f func() error) (err error) {
 // appendJSON writes a value with the fields of each struct in the schema's order. Null fields are left out, because
 // Parquet gives every row each field that any row has. NaN, which is how pandas says "missing", counts as null.
 func appendJSON(out []byte, value any, node parquet.Node) (_ []byte, err error) {
+	if len(out) > maxRow {
+		return nil, errLongRow
+	}
 	switch v := value.(type) {
 	case []any:
 		if node.Leaf() {

@@ -27,6 +27,8 @@ func fromPython(text string) []byte {
 		}
 		text = text[len(m[0]):]
 		switch token := m[1]; {
+		case token == "'" || token == `"` || token == "dtype":
+			return nil // never closed; going on would search to the end again at each one
 		case token == "," || token == "array(" || strings.HasPrefix(token, "dtype="):
 		case token == ":" || token == "]" || token == "}":
 			out = append(out, token...)

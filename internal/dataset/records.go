@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// maxCells is well above the 16,384 columns of a spreadsheet.
+const maxCells = 100_000
+
 // records cuts CSV text into cells. encoding/csv either refuses the quotes that people type, as in
 //
 //	"Hamlet" is by whom?,Shakespeare
@@ -44,7 +47,7 @@ func (r *records) next() (cells []string, err error) {
 		return nil, err
 	}
 	rest = strings.TrimLeft(rest, "\ufeff")
-	for more := true; more; {
+	for more, size := true, 0; more; {
 		var cell string
 		quoted := false
 		if inside, ok := strings.CutPrefix(r.unpadded(rest), `"`); ok {
@@ -60,7 +63,12 @@ func (r *records) next() (cells []string, err error) {
 			cell, rest, more = strings.Cut(rest, string(r.separator))
 			cell = strings.TrimSpace(cell)
 		}
-		cells = append(cells, cell)
+		if size += len(cell); size > maxRow {
+			return nil, errLongRow
+		}
+		if cells = append(cells, cell); len(cells) > maxCells {
+			return nil, fmt.Errorf("the row has more cells than the limit of %d", maxCells)
+		}
 	}
 	return cells, nil
 }

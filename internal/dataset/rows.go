@@ -83,6 +83,21 @@ func (r reader) checked(visit func(Row) error) func(Row) error {
 	}
 }
 
+// bounded holds the text between rows to the limit too, which would otherwise let blank lines go on for ever.
+type bounded struct {
+	io.Reader
+	read, limit int64
+}
+
+func (b *bounded) Read(p []byte) (int, error) {
+	if b.read-window > b.limit { // the buffer reads a window ahead
+		return 0, fmt.Errorf("larger than the limit of %d MiB", b.limit>>20)
+	}
+	n, err := b.Reader.Read(p)
+	b.read += int64(n)
+	return n, err
+}
+
 const (
 	parquetMagic = "PAR1"
 	fence        = "```" // stays around a table that was copied from a chat or a README
@@ -106,7 +121,7 @@ func (r reader) stream(from io.Reader, visit func(Row) error) error {
 	if what := otherFormat(head); what != "" {
 		return fmt.Errorf("%s: this is %s", r.path, what)
 	}
-	text := bufio.NewReaderSize(decoded(data), window)
+	text := bufio.NewReaderSize(&bounded{Reader: decoded(data), limit: r.limit}, window)
 	if head, err = text.Peek(window); err != nil && !errors.Is(err, io.EOF) {
 		return fileError(r.path, err)
 	}

@@ -83,3 +83,15 @@ func FuzzRows(f *testing.F) {
 		}
 	})
 }
+
+func TestRunawayText(t *testing.T) {
+	_, err := rowsOf("a,b\n" + strings.Repeat(",", maxCells))
+	wantError(t, err, "f:2: the row has more cells than the limit")
+	_, err = rowsOf(`{"a":` + strings.Repeat("[", 10_001))
+	wantError(t, err, "f:1: bad JSON", "max depth")
+	err = reader{"f", nil, 9}.stream(strings.NewReader("{}"+strings.Repeat("\n", 4*window)), func(Row) error { return nil })
+	wantError(t, err, "f:", "larger than the limit")
+	if got := fromPython("[" + strings.Repeat(`\'`, 100_000)); got != nil {
+		t.Errorf("unclosed quotes gave %d bytes", len(got))
+	}
+}
