@@ -64,10 +64,11 @@ func checkPages(data io.ReaderAt, column *format.ColumnMetaData) error {
 	for end := at + column.TotalCompressedSize; at < end; {
 		var page format.PageHeader
 		length, err := readThrift(data, at, &page)
-		if err != nil && values < column.NumValues {
+		if err != nil {
+			if values >= column.NumValues {
+				err = nil // a writer may put other things after the last page
+			}
 			return err
-		} else if err != nil {
-			break // a writer may put other things after the last page
 		}
 		v2, packed, plain := page.DataPageHeaderV2.V, int64(page.CompressedPageSize), int64(page.UncompressedPageSize)
 		count := max(page.DataPageHeader.V.NumValues, v2.NumValues)

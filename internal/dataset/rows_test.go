@@ -8,8 +8,8 @@ import (
 	"testing"
 )
 
-func rowsOf(data string, columns ...string) (rows []string, err error) {
-	err = reader{"f", columns, maxRows}.stream(strings.NewReader(data), func(row Row) error {
+func rowsOf(data string) (rows []string, err error) {
+	err = reader{"f", nil, maxRows}.stream(strings.NewReader(data), func(row Row) error {
 		rows = append(rows, row.Place+" "+string(row.JSON))
 		return nil
 	})
