@@ -128,11 +128,13 @@ func (c *Client) attempt(ctx context.Context, method, url string, body []byte) (
 	if response.StatusCode/100 != 2 {
 		return nil, c.statusError(url, response)
 	}
-	reply, err := io.ReadAll(io.LimitReader(response.Body, limit+1))
-	if err != nil {
-		return nil, unreachable(err, timeout)
+	var reply []byte
+	if response.ContentLength <= limit {
+		if reply, err = io.ReadAll(io.LimitReader(response.Body, limit+1)); err != nil {
+			return nil, unreachable(err, timeout)
+		}
 	}
-	if int64(len(reply)) > limit {
+	if max(response.ContentLength, int64(len(reply))) > limit {
 		return nil, fmt.Errorf("%w: it is larger than the limit of %d bytes", ErrBadReply, limit)
 	}
 	return reply, nil

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,14 +52,23 @@ const (
 
 func (c *Client) statusError(address string, response *http.Response) error {
 	body, _ := io.ReadAll(io.LimitReader(response.Body, excerptBytes)) // the status is news enough
-	e := &StatusError{Code: response.StatusCode, Body: c.excerpt(address, body)}
-	after := response.Header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(after, 10, 31); err == nil {
-		e.retryAfter = time.Duration(seconds) * time.Second
-	} else if date, err := http.ParseTime(after); err == nil {
-		e.retryAfter = time.Until(date)
+	return &StatusError{Code: response.StatusCode, Body: c.excerpt(address, body), retryAfter: askedPause(response.Header)}
+}
+
+// askedPause reads Retry-After, with the fractions and the header in milliseconds that OpenAI's clients also take.
+func askedPause(h http.Header) time.Duration {
+	const longest = 24 * time.Hour // so that no product overflows
+	count := func(name string, unit time.Duration) time.Duration {
+		if n, _ := strconv.ParseFloat(h.Get(name), 64); n > 0 { // what is no number gives 0
+			return time.Duration(min(n*float64(unit), float64(longest)))
+		}
+		return 0
 	}
-	return e
+	var untilDate time.Duration
+	if date, err := http.ParseTime(h.Get("Retry-After")); err == nil {
+		untilDate = max(0, time.Until(date))
+	}
+	return cmp.Or(count("Retry-After-Ms", time.Millisecond), count("Retry-After", time.Second), untilDate)
 }
 
 // excerpt makes the start of a body fit to print. Servers do repeat the key that they refuse.

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+	"unicode"
+	"unicode/utf8"
 )
 
 // serve answers with handle, which is told the number of the request, from 1.
@@ -66,6 +69,61 @@ func TestRetryAfterIsHeededUpToMaxWait(t *testing.T) {
 	err := (&Client{Attempts: 2, Wait: time.Microsecond, MaxWait: 80 * time.Millisecond}).Get(t.Context(), url, nil)
 	if Status(err) != 429 || time.Since(start) < 80*time.Millisecond {
 		t.Errorf("%v after %v", err, time.Since(start))
+	}
+}
+
+func TestFormsOfRetryAfter(t *testing.T) {
+	for _, c := range [][3]string{
+		{"2", "", "2s"}, {"1.5", "", "1.5s"}, {"1", "250", "250ms"}, {"3", "soon", "3s"}, {"1e999", "", "24h0m0s"},
+		{"-1", "NaN", "0s"}, {"Sun, 06 Nov 1994 08:49:37 GMT", "", "0s"},
+	} {
+		if got := askedPause(http.Header{"Retry-After": {c[0]}, "Retry-After-Ms": {c[1]}}); got.String() != c[2] {
+			t.Errorf("%q: got %v", c, got)
+		}
+	}
+}
+
+func FuzzRefusals(f *testing.F) {
+	f.Add("1.5", "http://me:word@host/v1?key=value", []byte("no\n\x1bword\xff"))
+	f.Add("Sun, 06 Nov 2094 08:49:37 GMT", "me@host?key", []byte{})
+	f.Fuzz(func(t *testing.T, after, address string, body []byte) {
+		if pause := askedPause(http.Header{"Retry-After": {after}}); pause < 0 {
+			t.Errorf("the pause is %v", pause)
+		}
+		if shown := Redact(address); CheckURL(address) == nil && strings.Contains(shown, "?") {
+			t.Errorf("%q keeps its query", shown)
+		}
+		text := new(Client).excerpt(address, body)
+		if !utf8.ValidString(text) || utf8.RuneCountInString(text) > excerptChars || strings.ContainsFunc(text, unicode.IsControl) {
+			t.Errorf("%q is not fit to print", text)
+		}
+	})
+}
+
+func TestHugeRepliesAreRefusedAtOnce(t *testing.T) {
+	pour := func(w io.Writer) {
+		for err := error(nil); err == nil; {
+			_, err = w.Write(make([]byte, 64<<10))
+		}
+	}
+	for what, handle := range map[string]func(int64, http.ResponseWriter, *http.Request){
+		"endless": func(_ int64, w http.ResponseWriter, _ *http.Request) { pour(w) },
+		"compressed": func(_ int64, w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Encoding", "gzip")
+			packed := gzip.NewWriter(w)
+			_, _ = packed.Write(make([]byte, 1<<20))
+			packed.Close()
+		},
+		"declared": func(_ int64, w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Length", "1000000000000")
+			w.(http.Flusher).Flush()
+			<-r.Context().Done()
+		},
+	} {
+		url, calls := serve(t, handle)
+		if _, err := (&Client{MaxReply: 100_000}).Download(t.Context(), url); !errors.Is(err, ErrBadReply) || calls.Load() != 1 {
+			t.Errorf("%s: got %v after %d calls", what, err, calls.Load())
+		}
 	}
 }
 
