@@ -29,9 +29,9 @@ func (e *Engine) Chat(ctx context.Context, r engine.ChatRequest) (engine.ChatRep
 		return engine.ChatReply{}, ctx.Err()
 	}
 	body, begun := e.body(r)
-	var answer struct{ Choices []choice }
+	var answer struct{ Choices [1]choice } // any others are skipped
 	err := e.client.Post(ctx, e.base+"/chat/completions", body, &answer)
-	if err == nil && (len(answer.Choices) == 0 || answer.Choices[0].Message == nil) {
+	if err == nil && answer.Choices[0].Message == nil {
 		err = fmt.Errorf("%s/chat/completions: %w: it has no choice with a message", e.base, remote.ErrBadReply)
 	}
 	if err != nil {

@@ -31,6 +31,12 @@ var Kind = engine.Kind{
 // keyVariable is not a setting, so that a config from someone else cannot pick which secret is sent.
 const keyVariable = "OPENAI_API_KEY"
 
+const maxReply = 16 << 20
+
+// passingStatuses adds to the usual ones a lock's timeout, which OpenAI's clients repeat, and the codes from 520 up with
+// which proxies and hosted services report an outage or an overload.
+var passingStatuses = []int{408, 409, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524, 529}
+
 // Options are the engine's own keys.
 type Options struct {
 	URL         string        `yaml:"url" doc:"The server's base URL, such as http://127.0.0.1:8000/v1. Its key, if it needs one, comes from OPENAI_API_KEY."`
@@ -104,7 +110,7 @@ func (o *Options) Open(ctx context.Context, s engine.Settings) (engine.Engine, e
 		return nil, err
 	}
 	e := &Engine{
-		client: remote.Client{Timeout: o.Timeout, Attempts: o.Attempts, MaxWait: 2 * time.Minute},
+		client: remote.Client{Timeout: o.Timeout, Attempts: o.Attempts, MaxWait: 2 * time.Minute, MaxReply: maxReply, RetryOn: passingStatuses},
 		base:   baseURL(o.URL), key: strings.TrimSpace(os.Getenv(keyVariable)), model: s.Model,
 		continues: o.Appending == "continue", extra: extra, places: make(chan struct{}, o.Concurrency),
 	}

@@ -195,6 +195,25 @@ func TestRetryAfterIsHeeded(t *testing.T) {
 	}
 }
 
+func TestAnOverloadPassesAndAHugeReplyIsRefused(t *testing.T) {
+	var calls atomic.Int64
+	e := mustOpen(t, nil, func(w http.ResponseWriter, _ *http.Request) {
+		switch n := calls.Add(1); {
+		case n <= 3:
+			w.WriteHeader([]int{409, 524, 529}[n-1])
+		case n > 4:
+			w.Header().Set("Content-Length", fmt.Sprint(maxReply+1))
+		}
+		fmt.Fprint(w, fine)
+	})
+	if reply, err := e.Chat(t.Context(), question); err != nil || reply.Text != "fine" {
+		t.Errorf("got %+v, %v", reply, err)
+	}
+	if _, err := e.Chat(t.Context(), question); !errors.Is(err, engine.ErrRefused) || !strings.Contains(err.Error(), "limit") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestConcurrencyIsBounded(t *testing.T) {
 	const limit = 3
 	var inside, arrived atomic.Int64
