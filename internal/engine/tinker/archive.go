@@ -22,6 +22,9 @@ const (
 	maxArchiveFiles = 10_000
 )
 
+// errUnfit marks an archive that would be refused again.
+var errUnfit = errors.New("the archive is refused")
+
 // fetch unpacks an archive into dir as it arrives, for a whole model does not fit in memory.
 func (s *server) fetch(ctx context.Context, name, dir string) error {
 	for attempt, wait := 0, s.options.firstWait; ; attempt, wait = attempt+1, min(2*wait, longestWait) {
@@ -30,7 +33,7 @@ func (s *server) fetch(ctx context.Context, name, dir string) error {
 		if _, local := errors.AsType[*os.PathError](err); err == nil || local {
 			return err
 		}
-		if code/100 == 4 && code != http.StatusTooManyRequests || attempt == s.options.Retries {
+		if code/100 == 4 && code != http.StatusTooManyRequests || errors.Is(err, errUnfit) || attempt == s.options.Retries {
 			return fmt.Errorf("GET %s: %w", s.endpoint(name), err)
 		}
 		if err := sleep(ctx, wait); err != nil {
@@ -89,19 +92,20 @@ func unpack(r io.Reader, dir string) (err error) {
 			return err
 		}
 		name := filepath.FromSlash(strings.TrimPrefix(header.Name, "/"))
-		switch room -= header.Size; {
+		switch {
 		case header.Typeflag == tar.TypeDir:
 		case header.Typeflag != tar.TypeReg || !filepath.IsLocal(name):
-			return fmt.Errorf("the archive holds %q, which is not a plain file within it", header.Name)
-		case room < 0:
-			return fmt.Errorf("the archive is larger than the limit of %d bytes", int64(maxArchiveBytes))
+			return fmt.Errorf("%w: it holds %.200q, which is not a plain file within it", errUnfit, header.Name)
+		case header.Size > room:
+			return fmt.Errorf("%w: it is larger than the limit of %d bytes", errUnfit, int64(maxArchiveBytes))
 		default:
+			room -= header.Size
 			if err := writeFile(filepath.Join(dir, name), archive); err != nil {
 				return err
 			}
 		}
 	}
-	return fmt.Errorf("the archive holds more than the limit of %d files", maxArchiveFiles)
+	return fmt.Errorf("%w: it holds more than the limit of %d files", errUnfit, maxArchiveFiles)
 }
 
 func writeFile(path string, r io.Reader) error {

@@ -218,6 +218,25 @@ func TestUnpackRefuses(t *testing.T) {
 	}
 }
 
+func TestLimits(t *testing.T) {
+	m := newMock(t, jax, newModel(t))
+	e := m.open(t)
+	teach(t, e, 1, -1)
+	m.inject(on("download", 1, forever, func(w http.ResponseWriter, _ *http.Request, _ http.HandlerFunc) {
+		_ = tar.NewWriter(w).WriteHeader(&tar.Header{Name: "weights", Size: maxArchiveBytes + 1})
+	}))
+	if refused(t, e.Export(t.Context(), t.TempDir()), "larger than the limit"); m.count("download") != 1 {
+		t.Errorf("the archive was fetched %d times", m.count("download"))
+	}
+	m.inject(on("retrieve_future", 1, forever, func(w http.ResponseWriter, _ *http.Request, _ http.HandlerFunc) {
+		w.Header().Set("Content-Length", "1000000000")
+	}))
+	_, err := e.Score(t.Context(), engine.Policy, lesson)
+	if refused(t, err, "larger than the limit"); strings.Contains(fmt.Sprint(err), fmt.Sprint(maxReply)) {
+		t.Errorf("a pass got no more room than other results: %v", err)
+	}
+}
+
 func FuzzUnpack(f *testing.F) {
 	f.Add(tarOf(f, tar.Header{Name: "./", Typeflag: tar.TypeDir}, tar.Header{Name: "./a/b", Size: 3}))
 	f.Fuzz(func(t *testing.T, archive []byte) {

@@ -65,6 +65,17 @@ func (f *future) UnmarshalJSON(text []byte) error {
 	return json.Unmarshal(text, f.out)
 }
 
+// extraBytes is the room that a result needs for growing with its request. A pass returns two numbers a token.
+func (f *future) extraBytes() (n int64) {
+	const perToken = 128
+	if p, ok := f.out.(*passed); ok {
+		for _, length := range p.lengths {
+			n += perToken * int64(length)
+		}
+	}
+	return n
+}
+
 func (f *future) check() error {
 	if f.pending {
 		return nil

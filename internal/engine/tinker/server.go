@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	maxReply      = 512 << 20
+	maxReply      = 32 << 20 // and more for the result of a pass
 	longestWait   = 30 * time.Second
 	longestCall   = 6 * time.Minute  // the server holds a request for a result for up to five
 	heartbeatTime = 30 * time.Second // the server drops a session that has been silent for 300
@@ -122,6 +122,9 @@ func checked(out reply, err error) error {
 // ask makes a call that does no harm if the server gets it twice.
 func (s *server) ask(ctx context.Context, name string, in body, out reply) error {
 	client := s.client
+	if result, ok := out.(*future); ok {
+		client.MaxReply += result.extraBytes()
+	}
 	if s.down.Load() {
 		client.Attempts = 1
 	}
