@@ -1,13 +1,11 @@
 package serve
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -19,13 +17,16 @@ import (
 func (s *Server) guard(h http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
+		body := intake{places: s.large}
+		defer body.release()
 		err := s.admit(r)
 		if err == nil {
-			err = readBody(w, r)
+			err = body.read(w, r)
 		}
 		if err != nil {
-			// Or the rest of the body would be waited for.
+			// Or the rest of the body would be waited for: before the answer, and without end after it.
 			w.Header().Set("Connection", "close")
+			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(time.Second)) // it fails only once closed
 			Fail(w, err)
 			return
 		}
@@ -58,25 +59,6 @@ func (s *Server) admit(r *http.Request) error {
 func isLoopback(host string) bool {
 	address, err := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
-}
-
-// readBody takes in the body under a deadline that the answer, which may take much longer, is not held to.
-func readBody(w http.ResponseWriter, r *http.Request) error {
-	if r.ContentLength == 0 {
-		return nil
-	}
-	control := http.NewResponseController(w)
-	if err := control.SetReadDeadline(time.Now().Add(bodyTimeout)); err != nil {
-		return err
-	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxBody))
-	if errors.As(err, new(*http.MaxBytesError)) {
-		return Errorf(http.StatusRequestEntityTooLarge, "the request's body is over the limit of %d MiB", MaxBody>>20)
-	} else if err != nil {
-		return Errorf(http.StatusBadRequest, "reading the request's body: %v", err)
-	}
-	r.Body = io.NopCloser(bytes.NewReader(body))
-	return control.SetReadDeadline(time.Time{})
 }
 
 // Error is a refusal with its HTTP status.

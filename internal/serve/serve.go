@@ -38,6 +38,7 @@ type Options struct {
 type Server struct {
 	listener net.Listener
 	token    string
+	large    chan struct{} // holds a value for each request with a large body
 }
 
 // Listen opens the port. Its errors are those of bad usage.
@@ -56,7 +57,7 @@ func Listen(o Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Server{listener: listener, token: o.Token}, nil
+	return &Server{listener: listener, token: o.Token, large: make(chan struct{}, maxLarge)}, nil
 }
 
 // URL is the server's address, such as http://127.0.0.1:8000, with the port that was picked.

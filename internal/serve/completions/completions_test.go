@@ -2,6 +2,7 @@ package completions
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -104,7 +105,7 @@ func TestEndings(t *testing.T) {
 		{object{"max_tokens": 4, "stop": "e "}, `"on" stop e `},
 		{object{"stop": "e t", "include_stop_str_in_output": true}, `"one t" stop e t`},
 		{object{"stop_token_ids": []int{'w'}}, `"one t" stop 119`},
-		{object{"frequency_penalty": 0.0, "logit_bias": object{}, "user": "x", "stop": nil}, `"one two" stop <nil>`},
+		{object{"frequency_penalty": 0.0, "logit_bias": object{}, "user": "x", "prompt_cache_retention": "24h", "stop": nil}, `"one two" stop <nil>`},
 	} {
 		got := ask(t, m, chatPath, chat(true, c.more)).Choices[0]
 		equal(t, fmt.Sprint(c.more), fmt.Sprintf("%q %s %v", got.Text, got.Finish, got.Stop), c.want)
@@ -181,6 +182,21 @@ func TestRefusals(t *testing.T) {
 	equal(t, "the model", call(h, "GET", "/v1/models/some/model", "").Code, 200)
 }
 
+func TestHugeRequests(t *testing.T) {
+	h := newModel(nil, 4).Handler(2)
+	for want, fields := range map[string]string{
+		"bytes, and may have 19200": `"messages":[{"role":"user","content":"` + strings.Repeat("a", 20_000) + `"}]`,
+		"the limit is 10000":        `"messages":[` + strings.Repeat(`{},`, maxMessages) + `{}]`,
+		"context_length_exceeded":   hello + `,"max_tokens":9223372036854775807`,
+		"from 1 to 128 replies":     hello + `,"n":9223372036854775807`,
+		"is not supported":          hello + `,"` + strings.Repeat("a", 20_000) + `":1`,
+	} {
+		if w := call(h, "POST", chatPath, "{"+fields+"}"); w.Code != 400 || w.Body.Len() > 1000 || !strings.Contains(w.Body.String(), want) {
+			t.Errorf("got %d %.300s, want %q", w.Code, w.Body, want)
+		}
+	}
+}
+
 func TestAFullServerAsksClientsToWait(t *testing.T) {
 	entered, leave, done := make(chan bool, 2), make(chan bool), make(chan int)
 	h := newModel(samplerFunc(func(ctx context.Context, r engine.Request) (engine.Completion, error) {
@@ -221,6 +237,17 @@ func FuzzRequests(f *testing.F) {
 	f.Fuzz(func(t *testing.T, isChat bool, body string) {
 		if w := call(h, "POST", map[bool]string{true: chatPath, false: "/v1/completions"}[isChat], body); w.Code != 200 && w.Code != 400 {
 			t.Errorf("got %d %s", w.Code, w.Body)
+		}
+	})
+}
+
+func FuzzCalls(f *testing.F) {
+	f.Add(`<tool_call>{"name":"f","arguments":{"a":"</tool_call>"}}</tool_call> <tool_call>{"name":"g","arguments":"{}"}</tool_call>`)
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, c := range parseCalls(text, 1) {
+			if arguments := c.Function.Arguments; c.Function.Name == "" || !json.Valid(arguments) || arguments[0] != '"' {
+				t.Errorf("a client cannot read the call %q with %s", c.Function.Name, arguments)
+			}
 		}
 	})
 }

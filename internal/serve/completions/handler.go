@@ -62,11 +62,9 @@ func (m *Model) Handler(sessions int) http.Handler {
 		if err != nil {
 			return err
 		}
-		tokens := make([][]int32, len(prompts))
-		for i, p := range prompts {
-			if tokens[i] = p.Tokens; p.Tokens == nil {
-				tokens[i] = m.Tokenizer.Encode(p.Text)
-			}
+		tokens, err := m.encode(prompts)
+		if err != nil {
+			return err
 		}
 		_, _ = m.Answer(r.Context(), w, request, tokens) // the client has been sent any error
 		return nil

@@ -39,6 +39,9 @@ func (r *Request) takeChat(f fields) error {
 	); err != nil {
 		return err
 	}
+	if len(messages) > maxMessages {
+		return invalid("messages", "there are %d messages, and the limit is %d", len(messages), maxMessages)
+	}
 	for i, raw := range messages {
 		m, err := parseMessage(raw)
 		if err != nil {

@@ -70,6 +70,29 @@ func (m *Model) Render(r *Request) ([]Prompt, error) {
 	return []Prompt{{Text: text + begun}}, nil
 }
 
+// encode first refuses a text that is far too long for the context, since encoding takes many times a text's size.
+func (m *Model) encode(prompts []Prompt) ([][]int32, error) {
+	const bytesPerToken = 32 // prose has about 4
+	tokens := make([][]int32, len(prompts))
+	for i, p := range prompts {
+		if tokens[i] = p.Tokens; p.Tokens != nil {
+			continue
+		}
+		if len(p.Text) > bytesPerToken*m.Context {
+			return nil, m.tooLong("the prompt has %d bytes, and may have %d", len(p.Text), bytesPerToken*m.Context)
+		}
+		tokens[i] = m.Tokenizer.Encode(p.Text)
+	}
+	return tokens, nil
+}
+
+func (m *Model) tooLong(format string, args ...any) error {
+	return &serve.Error{
+		Status: http.StatusBadRequest, Code: "context_length_exceeded",
+		Message: fmt.Sprintf("the model's maximum context length is %d tokens; %s", m.Context, fmt.Sprintf(format, args...)),
+	}
+}
+
 // limit gives a request the length of reply that it gets.
 func (m *Model) limit(r *Request, prompts [][]int32) error {
 	longest := 0
@@ -83,10 +106,7 @@ func (m *Model) limit(r *Request, prompts [][]int32) error {
 		s.MaxTokens = max(1, min(m.MaxTokens, room))
 	}
 	if s.MaxTokens > room {
-		return &serve.Error{
-			Status: http.StatusBadRequest, Code: "context_length_exceeded",
-			Message: fmt.Sprintf("the model's maximum context length is %d tokens; the prompt has %d, and the reply may have %d", m.Context, longest, s.MaxTokens),
-		}
+		return m.tooLong("the prompt has %d, and the reply may have %d", longest, s.MaxTokens)
 	}
 	return nil
 }

@@ -19,6 +19,7 @@ import (
 
 const (
 	maxChoices   = 128
+	maxMessages  = 10_000
 	maxStops     = 64
 	maxStopBytes = 1024
 )
@@ -50,7 +51,10 @@ type Prompt struct {
 }
 
 // ignored are the fields that have no bearing on a reply.
-var ignored = []string{"model", "user", "metadata", "safety_identifier", "service_tier", "prompt_cache_key", "cache_salt"}
+var ignored = []string{
+	"model", "user", "metadata", "safety_identifier", "service_tier",
+	"prompt_cache_key", "prompt_cache_options", "prompt_cache_retention", "cache_salt",
+}
 
 // neutral holds, for each feature that we lack, the value that does not ask for it.
 var neutral = map[string]string{
@@ -200,7 +204,7 @@ func (f fields) refuseRest() error {
 	for _, name := range slices.Sorted(maps.Keys(f)) {
 		allowed, known := neutral[name]
 		if !known {
-			return invalid(name, "the field %.60q is not supported", name)
+			return invalid(fmt.Sprintf("%.60s", name), "the field %.60q is not supported", name)
 		}
 		var got, want any
 		if json.Unmarshal(f[name], &got) != nil || json.Unmarshal([]byte(allowed), &want) != nil || !reflect.DeepEqual(got, want) {
