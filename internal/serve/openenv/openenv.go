@@ -83,6 +83,7 @@ func (s *Server) listTasks(w http.ResponseWriter, r *http.Request) {
 		Split env.Split
 		Index int
 	}
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(s.options.Idle)) // a closed connection fails the write too
 	err := json.NewDecoder(r.Body).Decode(&ask)
 	tasks, query := s.splits[ask.Split], r.PathValue("query")
 	describe := func(i int) map[string]any {
@@ -90,9 +91,9 @@ func (s *Server) listTasks(w http.ResponseWriter, r *http.Request) {
 	}
 	switch {
 	case err != nil:
-		serve.Fail(w, serve.Errorf(http.StatusBadRequest, "the body must be a JSON object with a split: %v", err))
+		serve.Fail(w, serve.Errorf(http.StatusBadRequest, "the body must be a JSON object with a split: %.200s", err))
 	case tasks == nil:
-		serve.Fail(w, serve.Errorf(http.StatusBadRequest, "there is no split %q; there are %v", ask.Split, s.splitNames()))
+		serve.Fail(w, serve.Errorf(http.StatusBadRequest, "there is no split %.40q; there are %v", ask.Split, s.splitNames()))
 	case query == "num_tasks":
 		serve.WriteJSON(w, http.StatusOK, map[string]int{"num_tasks": len(tasks)})
 	case query == "task" && ask.Index >= 0 && ask.Index < len(tasks):

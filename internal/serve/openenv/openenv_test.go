@@ -1,6 +1,7 @@
 package openenv_test
 
 import (
+	"context"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"github.com/coder/websocket"
 
 	"arlarena/env"
+	"arlarena/internal/serve"
 	"arlarena/internal/serve/openenv"
 	"arlarena/internal/task/sokoban"
 )
@@ -23,14 +25,23 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func start(t *testing.T, sessions int, idle time.Duration) (url string, source env.Source) {
+func levels(t *testing.T) env.Source {
 	options := sokoban.Kind.Defaults()
 	must(t, json.Unmarshal([]byte(`{"Draws": 100}`), options))
 	source, err := options.Open(t.Context(), env.Settings{MaxTurns: 3})
 	must(t, err)
+	return source
+}
+
+func start(t *testing.T, sessions int, idle time.Duration) (url string, source env.Source) {
+	source = levels(t)
+	return host(t, source, sessions, idle), source
+}
+
+func host(t *testing.T, source env.Source, sessions int, idle time.Duration) (url string) {
 	server := httptest.NewServer(openenv.New(openenv.Options{Name: "sokoban", Source: source, MaxTurns: 3, MaxSessions: sessions, Idle: idle}))
 	t.Cleanup(server.Close)
-	return server.URL, source
+	return server.URL
 }
 
 func dial(t *testing.T, url string) *websocket.Conn {
@@ -89,6 +100,40 @@ func TestFullServerRefusesUntilASilentClientIsEvicted(t *testing.T) {
 		if time.Sleep(50 * time.Millisecond); try == 200 {
 			t.Fatal("the place was never freed")
 		}
+	}
+}
+
+// stuck never starts an episode.
+type stuck struct {
+	env.Source
+	entered, left chan bool
+}
+
+func (s stuck) Start(ctx context.Context, _ string, _ uint64) (env.Episode, env.Observation, error) {
+	close(s.entered)
+	<-ctx.Done()
+	close(s.left)
+	return nil, env.Observation{}, ctx.Err()
+}
+
+func TestSlowWorkAnswersPingsAndEndsWithItsClient(t *testing.T) {
+	source := stuck{levels(t), make(chan bool), make(chan bool)}
+	socket := dial(t, host(t, source, 1, time.Minute))
+	ctx, cancel := context.WithTimeout(socket.CloseRead(t.Context()), 20*time.Second)
+	defer cancel()
+	must(t, socket.Write(ctx, websocket.MessageText, []byte(`{"type":"reset"}`)))
+	<-source.entered
+	must(t, socket.Ping(ctx))
+	must(t, socket.CloseNow())
+	<-source.left
+}
+
+func TestAHugeFrameEndsItsSession(t *testing.T) {
+	url, _ := start(t, 1, time.Minute)
+	socket := dial(t, url)
+	go func() { _ = socket.Write(t.Context(), websocket.MessageText, make([]byte, serve.MaxBody+2)) }()
+	if _, _, err := socket.Read(t.Context()); websocket.CloseStatus(err) != websocket.StatusMessageTooBig {
+		t.Errorf("got %v", err)
 	}
 }
 

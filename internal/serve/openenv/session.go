@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
@@ -34,7 +35,7 @@ func invalid(format string, args ...any) error {
 	return &refusal{Code: "VALIDATION_ERROR", Message: fmt.Sprintf(format, args...)}
 }
 
-var errClosed = errors.New("the client has closed the session")
+var errClosed = errors.New("the session is closed")
 
 // session plays the episodes of one socket.
 func (s *Server) session(w http.ResponseWriter, r *http.Request) {
@@ -59,18 +60,43 @@ func (s *Server) session(w http.ResponseWriter, r *http.Request) {
 	}
 	g := &game{Server: s}
 	defer g.end()
-	for s.exchange(r.Context(), socket, g) == nil {
+	ctx, hangUp := context.WithCancel(r.Context())
+	defer hangUp()
+	frames := make(chan []byte)
+	go func() {
+		defer hangUp()
+		listen(r.Context(), socket, frames, ctx.Done())
+	}()
+	for s.exchange(ctx, socket, frames, g) == nil {
 		continue
 	}
 }
 
+// listen reads during a step too, because pings are only answered in a read, and OpenEnv's client gives up on a pong
+// after 20 seconds.
+func listen(ctx context.Context, socket *websocket.Conn, frames chan<- []byte, over <-chan struct{}) {
+	for {
+		_, frame, err := socket.Read(ctx)
+		if err != nil {
+			return
+		}
+		select {
+		case frames <- frame:
+		case <-over:
+			return
+		}
+	}
+}
+
 // exchange answers one frame. An error ends the session.
-func (s *Server) exchange(ctx context.Context, socket *websocket.Conn, g *game) error {
-	patience, cancel := context.WithTimeout(ctx, s.options.Idle)
-	_, frame, err := socket.Read(patience)
-	cancel()
-	if err != nil {
-		return err
+func (s *Server) exchange(ctx context.Context, socket *websocket.Conn, frames <-chan []byte, g *game) error {
+	var frame []byte
+	select {
+	case frame = <-frames:
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(s.options.Idle):
+		return errors.Join(errClosed, socket.CloseNow()) // a silent client may not answer a farewell either
 	}
 	answer, err := g.answer(ctx, frame)
 	if errors.Is(err, errClosed) {
@@ -122,7 +148,7 @@ func decode(data []byte, into any) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(into); err != nil {
-		return invalid("%v", err)
+		return invalid("%.200s", err)
 	}
 	return nil
 }
