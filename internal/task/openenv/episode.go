@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"arlarena/env"
@@ -104,7 +105,7 @@ func (e *episode) Step(ctx context.Context, action string) (env.Step, error) {
 		return unchanged, nil
 	}
 	answer, err := e.socket.call(ctx, "step", data)
-	if refused(err, "VALIDATION_ERROR") {
+	if r, ok := errors.AsType[*refusal](err); ok && r.Code == "VALIDATION_ERROR" && e.source.action.atFault(r, data) {
 		return unchanged, nil
 	} else if err != nil {
 		return env.Step{}, err
@@ -130,7 +131,7 @@ func (e *episode) see(answer result) (step env.Step, err error) {
 			step.Reward = 1
 		}
 	default:
-		return step, fmt.Errorf("the server's reward is %.40v; want a number, a boolean or null", reward)
+		return step, fmt.Errorf("the server's reward is %.40s; want a number, a boolean or null", fmt.Sprint(reward))
 	}
 	if e.turns > 0 { // a reset's reward is nobody's doing
 		e.total += step.Reward
@@ -138,6 +139,10 @@ func (e *episode) see(answer result) (step env.Step, err error) {
 	var found bool
 	if step.Score, found = get[float64](f, "score"); !found {
 		step.Score = e.total
+	}
+	const most = 1e15 // so that sums and squares of them stay finite
+	if max(math.Abs(step.Reward), math.Abs(step.Score)) > most {
+		return env.Step{}, fmt.Errorf("the server's reward is %g and the score %g; the limit is %g", step.Reward, step.Score, most)
 	}
 	if step.Success, found = get[bool](f, "success", "won"); !found {
 		step.Success = answer.Done && e.total > e.source.SuccessAbove

@@ -2,79 +2,17 @@ package openenv
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
 	"arlarena/env"
-	"arlarena/internal/remote"
 )
 
 // wholeObject, as env.text or env.action, stands for all the fields.
 const wholeObject = "json"
-
-// actionField says how a model's text becomes the server's action.
-type actionField struct {
-	name    string // empty if the model writes the whole object
-	literal bool   // the field is no string, so the text is its JSON
-	schema  string // of the object, for the prompt
-}
-
-// findAction reads the server's schema, since OpenEnv has no standard field for an action.
-func findAction(ctx context.Context, client *remote.Client, base, wanted string) (actionField, error) {
-	var schemas struct {
-		Action struct {
-			Properties map[string]map[string]any
-			Required   []string
-		}
-	}
-	err := client.Get(ctx, base+"/schema", &schemas)
-	if remote.Status(err) == http.StatusNotFound && wanted != "" && wanted != wholeObject {
-		return actionField{name: wanted}, nil
-	} else if err != nil {
-		return actionField{}, fmt.Errorf("env.url: is an OpenEnv server running there? %w", err)
-	}
-	fields := schemas.Action.Properties
-	delete(fields, "metadata")
-	names := slices.Sorted(maps.Keys(fields))
-	switch required := schemas.Action.Required; {
-	case wanted != "":
-	case len(required) == 1:
-		wanted = required[0]
-	case len(names) == 1:
-		wanted = names[0]
-	case len(required) == 0 && fields["action"] != nil:
-		wanted = "action"
-	default:
-		wanted = wholeObject
-	}
-	if wanted == wholeObject {
-		schema, err := json.Marshal(fields)
-		return actionField{schema: string(schema)}, err
-	}
-	if fields[wanted] == nil {
-		return actionField{}, fmt.Errorf("env.action is %s; the server's actions have the fields %v", wanted, names)
-	}
-	kind, typed := fields[wanted]["type"].(string)
-	return actionField{name: wanted, literal: typed && kind != "string"}, nil
-}
-
-// encode returns the data of a step, or false if the text cannot be an action of this shape.
-func (f actionField) encode(text string) (json.RawMessage, bool) {
-	var value any = text
-	if f.literal || f.name == "" {
-		value = json.RawMessage(text)
-	}
-	if f.name != "" {
-		value = map[string]any{f.name: value}
-	}
-	data, err := json.Marshal(value)
-	return data, err == nil && data[0] == '{' && json.Valid(data)
-}
 
 // fields are those of an observation.
 type fields map[string]json.RawMessage
@@ -120,6 +58,11 @@ func (f fields) observation(wanted string) (env.Observation, error) {
 	}
 	offered, _ := get[[]any](f, "actions", "legal_actions", "admissible_commands")
 	for _, action := range offered {
+		switch action.(type) {
+		case []any, map[string]any: // as the model would have to write them
+			text, _ := json.Marshal(action) // it was JSON a moment ago
+			action = string(text)
+		}
 		seen.Actions = append(seen.Actions, fmt.Sprint(action))
 	}
 	return seen, nil

@@ -84,7 +84,7 @@ func (o *options) Open(ctx context.Context, settings env.Settings) (_ env.Source
 	if o.URL == "" {
 		return nil, errors.New("env.url is empty: give the address of an OpenEnv server, such as http://127.0.0.1:8000")
 	}
-	client := &remote.Client{Header: http.Header{}, Timeout: time.Duration(o.Timeout * float64(time.Second)), Attempts: 2}
+	client := &remote.Client{Header: http.Header{}, Timeout: time.Duration(o.Timeout * float64(time.Second)), Attempts: 2, MaxReply: maxSchema}
 	if token := os.Getenv(tokenVariable); token != "" {
 		client.Header.Set("Authorization", "Bearer "+token)
 	}

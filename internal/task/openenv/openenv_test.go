@@ -35,7 +35,7 @@ type mock struct {
 
 func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Path == "/schema" {
-		fmt.Fprint(w, `{"action":{"properties":{"metadata":{},"guess":{"type":"integer"}},"required":["guess"]}}`)
+		fmt.Fprint(w, `{"action":{"properties":{"metadata":{},"guess":{"type":"integer"}},"required":["guess"]},"observation":{"properties":{"text":{}}}}`)
 		return
 	}
 	socket, err := websocket.Accept(w, r, nil)
@@ -70,7 +70,7 @@ func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			}
 			send(`{"type":"observation","data":{"observation":{"hint":%d,"note":"say it"},"reward":null}}`, ask.Data.Seed%50)
 		case err != nil:
-			send(`{"type":"error","data":{"code":"VALIDATION_ERROR","message":"no integer"}}`)
+			send(`{"type":"error","data":{"code":"VALIDATION_ERROR","message":"no integer","errors":[{"loc":["guess"]}]}}`)
 		case guess == 500:
 			send(`{"type":"error","data":{"code":"EXECUTION_ERROR","message":"boom"}}`)
 		case guess == 501:
@@ -81,6 +81,10 @@ func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		case guess == 504: // dropped once idle
 			send(`{"type":"observation","data":{"observation":{},"done":true}}`)
 			return
+		case guess == 505:
+			send(`{"type":"error","data":{"code":"VALIDATION_ERROR","message":"Invalid message","errors":[{"loc":["text",0],"msg":"no string"}]}}`)
+		case guess == 506:
+			send(`{"type":"observation","data":{"observation":{},"reward":1e308}}`)
 		default:
 			send(`{"type":"observation","data":{"observation":{"text":"%v"},"reward":%[1]v,"done":%[1]v}}`, won)
 		}
@@ -132,7 +136,10 @@ func TestFailureCostsOneEpisode(t *testing.T) {
 	o := serve(t, &mock{capacity: 1})
 	o.Seeds, o.Timeout = 1, 2
 	s := open(t, o, "")
-	for _, c := range [][2]string{{"500", "boom"}, {"501", "was lost"}, {"502", "no OpenEnv observation"}, {"503", "env.timeout"}, {"504", "<nil>"}, {"0", "<nil>"}} {
+	for _, c := range [][2]string{
+		{"500", "boom"}, {"501", "was lost"}, {"502", "no OpenEnv observation"}, {"503", "env.timeout"}, {"504", "<nil>"},
+		{"505", "no string"}, {"506", "the limit is"}, {"0", "<nil>"},
+	} {
 		e, _, err := s.Start(t.Context(), "0", 0)
 		must(t, err)
 		if _, err := e.Step(t.Context(), c[0]); !strings.Contains(fmt.Sprint(err), c[1]) {

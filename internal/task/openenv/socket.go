@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/coder/websocket"
@@ -32,7 +33,7 @@ type refusal struct {
 }
 
 func (r *refusal) Error() string {
-	return fmt.Sprintf("the server answered %s: %.500s", r.Code, r.Message)
+	return strings.TrimSpace(fmt.Sprintf("the server answered %.40s: %.500s %.500s", r.Code, r.Message, r.Errors))
 }
 
 func refused(err error, code string) bool {
