@@ -33,13 +33,13 @@ func levels(t *testing.T) env.Source {
 	return source
 }
 
-func start(t *testing.T, sessions int, idle time.Duration) (url string, source env.Source) {
+func start(t *testing.T, idle time.Duration) (url string, source env.Source) {
 	source = levels(t)
-	return host(t, source, sessions, idle), source
+	return host(t, source, idle), source
 }
 
-func host(t *testing.T, source env.Source, sessions int, idle time.Duration) (url string) {
-	server := httptest.NewServer(openenv.New(openenv.Options{Name: "sokoban", Source: source, MaxTurns: 3, MaxSessions: sessions, Idle: idle}))
+func host(t *testing.T, source env.Source, idle time.Duration) (url string) {
+	server := httptest.NewServer(openenv.New(openenv.Options{Name: "sokoban", Source: source, MaxTurns: 3, MaxSessions: 1, Idle: idle}))
 	t.Cleanup(server.Close)
 	return server.URL
 }
@@ -60,7 +60,7 @@ func ask(t *testing.T, socket *websocket.Conn, frame string) string {
 }
 
 func TestSessionSurvivesBadFrames(t *testing.T) {
-	url, source := start(t, 1, time.Minute)
+	url, source := start(t, time.Minute)
 	socket, id := dial(t, url), source.Tasks()[3].ID
 	for _, c := range [][2]string{
 		{`{`, "INVALID_JSON"},
@@ -86,7 +86,7 @@ func TestSessionSurvivesBadFrames(t *testing.T) {
 }
 
 func TestFullServerRefusesUntilASilentClientIsEvicted(t *testing.T) {
-	url, _ := start(t, 1, 2*time.Second)
+	url, _ := start(t, 2*time.Second)
 	const reset = `{"type":"reset"}`
 	silent := dial(t, url)
 	ask(t, silent, reset)
@@ -118,7 +118,7 @@ func (s stuck) Start(ctx context.Context, _ string, _ uint64) (env.Episode, env.
 
 func TestSlowWorkAnswersPingsAndEndsWithItsClient(t *testing.T) {
 	source := stuck{levels(t), make(chan bool), make(chan bool)}
-	socket := dial(t, host(t, source, 1, time.Minute))
+	socket := dial(t, host(t, source, time.Minute))
 	ctx, cancel := context.WithTimeout(socket.CloseRead(t.Context()), 20*time.Second)
 	defer cancel()
 	must(t, socket.Write(ctx, websocket.MessageText, []byte(`{"type":"reset"}`)))
@@ -129,7 +129,7 @@ func TestSlowWorkAnswersPingsAndEndsWithItsClient(t *testing.T) {
 }
 
 func TestAHugeFrameEndsItsSession(t *testing.T) {
-	url, _ := start(t, 1, time.Minute)
+	url, _ := start(t, time.Minute)
 	socket := dial(t, url)
 	go func() { _ = socket.Write(t.Context(), websocket.MessageText, make([]byte, serve.MaxBody+2)) }()
 	if _, _, err := socket.Read(t.Context()); websocket.CloseStatus(err) != websocket.StatusMessageTooBig {
@@ -138,7 +138,7 @@ func TestAHugeFrameEndsItsSession(t *testing.T) {
 }
 
 func TestDescriptions(t *testing.T) {
-	url, source := start(t, 1, time.Minute)
+	url, source := start(t, time.Minute)
 	for _, c := range [][4]string{
 		{"GET", "/health", "", "healthy"},
 		{"GET", "/schema", "", `"reply"`},
