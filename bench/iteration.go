@@ -119,9 +119,23 @@ func iterationVsTRL(ctx context.Context, c *command) (_ figures, err error) {
 		d.add(ours, theirs)
 	}
 	f, err := d.report("iteration", "trl")
-	fmt.Printf("The policy, the reference, the gradient and AdamW's two moments alone take %s.\n", gibibytes(5*4*shape.weights()/(1<<30)))
-	return f, err
+	if err != nil {
+		return nil, err
+	}
+	floor := 5 * 4 * shape.weights() / (1 << 30)
+	fmt.Printf("The policy, the reference, the gradient and AdamW's two moments alone take %s.\n", gibibytes(floor))
+	tight := "engine.memory_mb=" + strconv.Itoa(int(floor*1024)+leastSpareMiB)
+	k, err := c.costs(ctx, []string{"model=" + model, tight})
+	if err != nil {
+		return nil, err
+	}
+	printTable([]string{"", "time", "peak memory"}, k[0].row("a first iteration with "+tight))
+	f["iteration_tight_memory_vs_weights"] = k[0].gib.median() / floor
+	return f, nil
 }
+
+// leastSpareMiB is about the least that the engine accepts beyond the weights and what trains them.
+const leastSpareMiB = 900
 
 // wordsPrompts returns each group's prompt, once it is sure that the iteration did all the work that it was meant to.
 func wordsPrompts(it *iteration, cfg *config.Config) (prompts [][]int32, err error) {

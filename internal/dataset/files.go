@@ -1,8 +1,8 @@
 package dataset
 
 import (
+	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -26,22 +26,15 @@ func Files(root string) (files []File, err error) {
 	} else if !info.IsDir() {
 		return []File{{root, stem(filepath.Base(root))}}, nil
 	}
-	err = fs.WalkDir(os.DirFS(root), ".", func(name string, d fs.DirEntry, err error) error {
-		if err != nil || name == "." {
-			return err
-		}
-		hidden := strings.HasPrefix(d.Name(), ".") || d.Name() == "__MACOSX"
-		if hidden && d.IsDir() {
-			return fs.SkipDir
-		}
-		about := slices.Contains([]string{"dataset_info.json", "dataset_infos.json", "dataset_dict.json", "state.json"}, d.Name())
-		if !hidden && !about && !d.IsDir() && slices.Contains(tableExtensions, extension(name)) {
+	names, err := Walk(context.Background(), root)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		about := slices.Contains([]string{"dataset_info.json", "dataset_infos.json", "dataset_dict.json", "state.json"}, path.Base(name))
+		if !about && slices.Contains(tableExtensions, extension(name)) {
 			files = append(files, File{filepath.Join(root, filepath.FromSlash(name)), stem(name)})
 		}
-		return nil
-	})
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", root, err)
 	}
 	if len(files) == 0 {
 		return nil, fmt.Errorf("%s: the folder has no %s file", root, strings.Join(tableExtensions, ", "))

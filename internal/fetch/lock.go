@@ -14,7 +14,7 @@ func Lock(ctx context.Context, path string) (*os.File, error) {
 		if err != nil {
 			return nil, err
 		}
-		locked, err := tryLock(f)
+		locked, err := TryLock(f)
 		if locked && stillAt(f, path) {
 			return f, nil
 		}

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"strconv"
 	"time"
+
+	"arlarena/internal/remote"
 )
 
 // Attempts is how often a request may fail without getting any further.
@@ -86,12 +88,12 @@ func Refusal(response *http.Response) error {
 	}
 	if status := response.StatusCode; status == http.StatusTooManyRequests || status == http.StatusRequestTimeout ||
 		status >= http.StatusInternalServerError {
-		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")) // absent, or a date: we choose the wait
+		pause := remote.AskedPause(response.Header)
 		if quota := spentQuota.FindStringSubmatch(response.Header.Get("RateLimit")); quota != nil {
-			seconds, _ = strconv.Atoi(quota[1])
-			seconds++ // it may have been rounded down
+			seconds, _ := strconv.Atoi(quota[1])
+			pause = time.Duration(seconds+1) * time.Second // it may have been rounded down
 		}
-		return transient{err, time.Duration(seconds) * time.Second}
+		return transient{err, pause}
 	}
 	return err
 }

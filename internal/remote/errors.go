@@ -52,11 +52,11 @@ const (
 
 func (c *Client) statusError(address string, response *http.Response) error {
 	body, _ := io.ReadAll(io.LimitReader(response.Body, excerptBytes)) // the status is news enough
-	return &StatusError{Code: response.StatusCode, Body: c.excerpt(address, body), retryAfter: askedPause(response.Header)}
+	return &StatusError{Code: response.StatusCode, Body: c.excerpt(address, body), retryAfter: AskedPause(response.Header)}
 }
 
-// askedPause reads Retry-After, with the fractions and the header in milliseconds that OpenAI's clients also take.
-func askedPause(h http.Header) time.Duration {
+// AskedPause reads Retry-After, with the fractions and the header in milliseconds that OpenAI's clients also take.
+func AskedPause(h http.Header) time.Duration {
 	const longest = 24 * time.Hour // so that no product overflows
 	count := func(name string, unit time.Duration) time.Duration {
 		if n, _ := strconv.ParseFloat(h.Get(name), 64); n > 0 { // what is no number gives 0

@@ -77,7 +77,7 @@ func TestFormsOfRetryAfter(t *testing.T) {
 		{"2", "", "2s"}, {"1.5", "", "1.5s"}, {"1", "250", "250ms"}, {"3", "soon", "3s"}, {"1e999", "", "24h0m0s"},
 		{"-1", "NaN", "0s"}, {"Sun, 06 Nov 1994 08:49:37 GMT", "", "0s"},
 	} {
-		if got := askedPause(http.Header{"Retry-After": {c[0]}, "Retry-After-Ms": {c[1]}}); got.String() != c[2] {
+		if got := AskedPause(http.Header{"Retry-After": {c[0]}, "Retry-After-Ms": {c[1]}}); got.String() != c[2] {
 			t.Errorf("%q: got %v", c, got)
 		}
 	}
@@ -87,7 +87,7 @@ func FuzzRefusals(f *testing.F) {
 	f.Add("1.5", "http://me:word@host/v1?key=value", []byte("no\n\x1bword\xff"))
 	f.Add("Sun, 06 Nov 2094 08:49:37 GMT", "me@host?key", []byte{})
 	f.Fuzz(func(t *testing.T, after, address string, body []byte) {
-		if pause := askedPause(http.Header{"Retry-After": {after}}); pause < 0 {
+		if pause := AskedPause(http.Header{"Retry-After": {after}}); pause < 0 {
 			t.Errorf("the pause is %v", pause)
 		}
 		if shown := Redact(address); CheckURL(address) == nil && strings.Contains(shown, "?") {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"arlarena/internal/fetch"
 )
 
 // lock makes this process the only writer of dir until the file is closed. The system lets go of the lock when the
@@ -13,12 +15,12 @@ func lock(dir string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	taken, err := tryLock(f)
-	if err == nil && !taken {
+	locked, err := fetch.TryLock(f)
+	if locked {
 		return f, nil
 	}
 	f.Close()
-	if taken {
+	if err == nil {
 		return nil, fmt.Errorf("%s is in use: another process is writing to this run", dir)
 	}
 	return nil, fmt.Errorf("lock %s: %w", f.Name(), err)
