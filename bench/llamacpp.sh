@@ -9,7 +9,7 @@ home=$1 model=$2 gguf=$3
 tree="$(conformance/llamacpp source)"
 if [[ ! -x "$tree/build/bin/llama-batched-bench" ]]; then
   echo "Building llama.cpp in $tree; this takes some minutes, once" >&2
-  cmake -S "$tree" -B "$tree/build" --log-level=ERROR -DCMAKE_BUILD_TYPE=Release -DGGML_NATIVE=ON -DLLAMA_OPENSSL=OFF \
+  cmake -S "$tree" -B "$tree/build" --log-level=ERROR -DCMAKE_BUILD_TYPE=Release -DGGML_NATIVE=ON -DLLAMA_OPENSSL=OFF -DCMAKE_CXX_FLAGS=-w \
     -DLLAMA_BUILD_TESTS=OFF -DLLAMA_BUILD_EXAMPLES=OFF -DLLAMA_BUILD_SERVER=OFF -DLLAMA_BUILD_APP=OFF >"$tree/build.log"
   cmake --build "$tree/build" --target llama-batched-bench --parallel "$(getconf _NPROCESSORS_ONLN)" >>"$tree/build.log"
 fi

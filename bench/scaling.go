@@ -34,7 +34,7 @@ func twoThreadsVsOne(ctx context.Context, c *command) (_ figures, err error) {
 	defer func() { err = errors.Join(err, one.stop()) }()
 	fmt.Printf("%s: the single-turn iteration.\n", c.Model)
 	var times contest
-	for range c.repeats(3) {
+	for i := range 1 + c.repeats(3) {
 		fast, err := two.iterate()
 		if err != nil {
 			return nil, err
@@ -46,7 +46,9 @@ func twoThreadsVsOne(ctx context.Context, c *command) (_ figures, err error) {
 		if err := agree("gradient norm", fast.Metrics.GradNorm, slow.Metrics.GradNorm, 0); err != nil {
 			return nil, err
 		}
-		times.add(fast.seconds(), slow.seconds())
+		if i > 0 { // the first iteration also waits for the system to hand over the optimiser's memory
+			times.add(fast.seconds(), slow.seconds())
+		}
 	}
 	printTable([]string{"", "two threads", "one, on core " + core, "ratio"}, times.row("whole iteration"))
 	return figures{"two_threads_vs_one": times.ratio()}, nil
