@@ -12,8 +12,8 @@ import (
 	"arlarena/env"
 	"arlarena/internal/rollout"
 	"arlarena/internal/rundir"
-	"arlarena/internal/stats"
 	"arlarena/internal/seed"
+	"arlarena/internal/stats"
 )
 
 // Evaluation is the policy's result on a fixed list of tasks.
