@@ -2,7 +2,7 @@ package kernel
 
 const (
 	minTaskWork    = 1 << 17 // multiply-adds; a smaller task costs more to hand over than to do
-	tasksPerThread = 2       // spare tasks absorb a slow or late worker, but each packs and fetches its operands anew
+	tasksPerThread = 4       // spare tasks absorb a slow or late worker
 	rowUnit        = 24      // a whole number of tiles in every set
 	colUnit        = 2 * panel
 )
