@@ -1,6 +1,7 @@
 package hf
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
@@ -99,7 +100,7 @@ func headerBytes(f *os.File, size int64) ([]byte, error) {
 		return nil, errLFSPointer
 	case size <= 8:
 		return nil, fmt.Errorf("the file is truncated: it has only %d bytes", size)
-	case start[8] != '{':
+	case !bytes.ContainsAny(start[8:9], "{ \t\r\n"): // a writer may pad the header at either end
 		return nil, errors.New("not a safetensors file")
 	}
 	length := binary.LittleEndian.Uint64(start)

@@ -146,6 +146,16 @@ func TestBadTensorFiles(t *testing.T) {
 	wantError(t, file.Read("x", 0, make([]float32, 1)), "is I32")
 }
 
+func TestAHeaderMayBePaddedAtEitherEnd(t *testing.T) {
+	header := " \n" + `{"__metadata__":null,"x":{"dtype":"F32","shape":[],"data_offsets":[0,4]}}` + "  "
+	file := must(OpenTensors(put(t, t.TempDir(), "padded", safetensors(header, "\x00\x00\x80\x3f"))))
+	defer file.Close()
+	got := make([]float32, 1)
+	if err := file.Read("x", 0, got); err != nil || got[0] != 1 {
+		t.Fatalf("got %v, %v", got, err)
+	}
+}
+
 func TestShards(t *testing.T) {
 	dir := t.TempDir()
 	_, err := OpenWeights(dir)

@@ -93,6 +93,13 @@ func TestMergingFollowsTheDefinition(t *testing.T) {
 	})
 }
 
+func TestMergesMayKeepTheirVersionLine(t *testing.T) {
+	c := mustParse(t, `{"decoder": {"type": "Fuse"}, "model": {"vocab": {"a": 0, "aa": 1}, "merges": ["#version: 0.2", "a a"]}}`)
+	if got := spell(c, "aaa"); !slices.Equal(got, []string{"aa", "a"}) {
+		t.Fatalf("got %q", got)
+	}
+}
+
 func byteLevel(t *testing.T, added string) *Codec {
 	vocab := map[string]int{"aa": 256, "aaaa": 257}
 	for b, r := range byteRunes {

@@ -120,7 +120,9 @@ func readMerges(raw json.RawMessage) ([][]string, error) {
 		return nil, errors.New("model.merges must be a list of strings or a list of pairs")
 	}
 	for _, line := range lines {
-		pairs = append(pairs, strings.Split(line, " "))
+		if !strings.HasPrefix(line, "#version") { // the first line of a merges.txt
+			pairs = append(pairs, strings.Split(line, " "))
+		}
 	}
 	return pairs, nil
 }
