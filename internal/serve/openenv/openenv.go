@@ -80,14 +80,22 @@ func noEpisode(w http.ResponseWriter, _ *http.Request) {
 // listTasks answers OpenEnv's task API.
 func (s *Server) listTasks(w http.ResponseWriter, r *http.Request) {
 	var ask struct {
-		Split env.Split
-		Index int
+		Split       env.Split
+		Index       int
+		Start, Stop *int
 	}
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(s.options.Idle)) // a closed connection fails the write too
 	err := json.NewDecoder(r.Body).Decode(&ask)
 	tasks, query := s.splits[ask.Split], r.PathValue("query")
 	describe := func(i int) map[string]any {
 		return map[string]any{"id": tasks[i].ID, "index": i, "type": tasks[i].Type}
+	}
+	describeAll := func(start, stop int) []map[string]any {
+		all := []map[string]any{}
+		for i := start; i < stop; i++ {
+			all = append(all, describe(i))
+		}
+		return all
 	}
 	switch {
 	case err != nil:
@@ -101,14 +109,24 @@ func (s *Server) listTasks(w http.ResponseWriter, r *http.Request) {
 	case query == "task":
 		serve.Fail(w, serve.Errorf(http.StatusBadRequest, "index is %d; %s has %d tasks", ask.Index, ask.Split, len(tasks)))
 	case query == "tasks":
-		all := make([]map[string]any, len(tasks))
-		for i := range all {
-			all[i] = describe(i)
-		}
-		serve.WriteJSON(w, http.StatusOK, map[string]any{"tasks": all, "env_name": s.options.Name})
+		serve.WriteJSON(w, http.StatusOK, map[string]any{"tasks": describeAll(0, len(tasks)), "env_name": s.options.Name})
+	case query == "task_range":
+		n := len(tasks)
+		serve.WriteJSON(w, http.StatusOK, map[string]any{"tasks": describeAll(sliceBound(ask.Start, 0, n), sliceBound(ask.Stop, n, n))})
 	default:
 		http.NotFound(w, r)
 	}
+}
+
+// sliceBound reads one end of a range of n things as a Python slice does: a negative one counts from the end.
+func sliceBound(given *int, otherwise, n int) int {
+	switch {
+	case given == nil:
+		return otherwise
+	case *given < 0:
+		return max(*given+n, 0)
+	}
+	return min(*given, n)
 }
 
 const schema = `{

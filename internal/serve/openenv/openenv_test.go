@@ -145,6 +145,10 @@ func TestDescriptions(t *testing.T) {
 		{"GET", "/sokoban/splits", "", `{"name":"valid","type":"validation"}`},
 		{"POST", "/sokoban/tasks", `{"split":"` + string(source.Tasks()[0].Split) + `"}`, `{"id":"` + source.Tasks()[0].ID + `","index":0`},
 		{"POST", "/sokoban/task", `{"split":"train","index":1000}`, "index is 1000"},
+		{"POST", "/sokoban/task_range", `{"split":"train","start":2,"stop":3}`, `"index":2,"type":"7+ moves"}]`},
+		{"POST", "/sokoban/task_range", `{"split":"train","start":-1000,"stop":1}`, `"index":0,"type":"7+ moves"}]`},
+		{"POST", "/sokoban/task_range", `{"split":"train","start":-1,"stop":-2}`, `"tasks":[]`},
+		{"POST", "/sokoban/task_range", `{"split":"train","start":null,"stop":1000}`, `"index":0`},
 		{"POST", "/sokoban/num_tasks", `{"split":"x"}`, "no split"},
 		{"POST", "/step", `{}`, "WebSocket"},
 	} {
