@@ -65,8 +65,7 @@ func (s schemas) choose(wanted string) (f actionField, err error) {
 		wanted = wholeObject
 	}
 	if wanted == wholeObject {
-		shown, err := json.Marshal(fields)
-		f.schema = string(shown)
+		f.schema, err = s.Action.describe()
 		return f, err
 	}
 	if fields[wanted] == nil {
@@ -75,6 +74,16 @@ func (s schemas) choose(wanted string) (f actionField, err error) {
 	kind, typed := fields[wanted]["type"].(string)
 	f.name, f.literal = wanted, typed && kind != "string" || s.Action.compound(fields[wanted])
 	return f, nil
+}
+
+// describe words the fields for the prompt. Pydantic keeps an enum's values and a nested model's fields under $defs.
+func (s schema) describe() (string, error) {
+	fields, err := json.Marshal(s.Properties)
+	if err != nil || len(s.Definitions) == 0 {
+		return string(fields), err
+	}
+	definitions, err := json.Marshal(s.Definitions)
+	return fmt.Sprintf("%s\n$defs: %s", fields, definitions), err
 }
 
 // compound reports whether a field takes only lists or objects, in the indirect forms that Pydantic gives an optional

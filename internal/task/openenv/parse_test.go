@@ -34,6 +34,16 @@ func TestActionsTakeTheirFieldsShape(t *testing.T) {
 	}
 }
 
+func TestThePromptHasWhatAFieldRefersTo(t *testing.T) {
+	var s schemas
+	must(t, json.Unmarshal(schemaWith(`{"$ref":"#/$defs/Move"}`), &s))
+	f, err := s.choose(wholeObject)
+	must(t, err)
+	if want := `{"a":{"$ref":"#/$defs/Move"}}` + "\n" + `$defs: {"Colour":{"type":"string"},"Move":{"type":"object"}}`; f.schema != want {
+		t.Errorf("got %s, want %s", f.schema, want)
+	}
+}
+
 func TestOfferedActionsCanBeCopied(t *testing.T) {
 	seen, err := fields{"legal_actions": json.RawMessage(`["up", 3, [0, 1], {"x": "y"}]`)}.observation("")
 	if got := fmt.Sprint(seen.Actions); err != nil || got != `[up 3 [0,1] {"x":"y"}]` {
