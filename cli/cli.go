@@ -44,8 +44,11 @@ type app struct {
 }
 
 func (a *app) run(args []string) error {
-	if len(args) == 0 {
+	switch {
+	case len(args) == 0:
 		args = []string{"--help"}
+	case args[0] == "--version":
+		args = []string{"version"}
 	}
 	command, err := parse(args)
 	if err != nil {
