@@ -121,7 +121,7 @@ func (e *tensorEntry) parse(raw json.RawMessage) error {
 	}
 	width, ok := dtypeBytes[e.DType]
 	if !ok {
-		return fmt.Errorf("unknown dtype %q", e.DType)
+		return fmt.Errorf("unknown dtype %q; weights must be F32, BF16 or F16", e.DType)
 	}
 	count, err := elements(e.Shape)
 	if err != nil {
