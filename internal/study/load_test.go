@@ -195,7 +195,7 @@ func TestSlugsStayInTheFolderAndApart(t *testing.T) {
 }
 
 func TestShippedStudiesLoad(t *testing.T) {
-	for _, source := range append(BuiltIn(), "../../examples/study/tuned.yaml") {
+	for _, source := range append(BuiltIn(), "../../examples/study/guard.yaml", "../../examples/study/tuned.yaml") {
 		if s, err := Load(loader, source, nil); err != nil || s.Warnings != nil {
 			t.Errorf("%s: %v %v", source, err, s)
 		}
