@@ -50,7 +50,7 @@ type Options interface {
 // Limited is implemented by [Options] that know what their engine will lack, so that a run is refused with no model loaded.
 type Limited interface {
 	// Limits does no I/O. It returns the error that Open would give for the model's name and the LoRA and Training
-	// settings, and either way an Info of which Critic, NoReference and Untempered are read.
+	// settings, and either way an Info of which Critic, NoReference, NoMuon, Snapshots and Untempered are read.
 	Limits(s Settings) (Info, error)
 }
 
@@ -69,6 +69,8 @@ type Settings struct {
 	// For planning memory: whether the learner will be used, and the length of sequence that there must be room for.
 	Training     bool
 	LeastContext int
+	// Snapshots says that [Pinner.Pin] will be called.
+	Snapshots bool
 }
 
 // LoRA holds the lora.* keys.
@@ -108,6 +110,10 @@ type Info struct {
 	Untempered bool
 	// NoReference says that the learner cannot hold the [Reference] weights.
 	NoReference bool
+	// NoMuon says that the learner has AdamW alone.
+	NoMuon bool
+	// Snapshots says that the engine is a [Pinner].
+	Snapshots bool
 	// MaxGap is the mean distance between sampled log-probabilities and the learner's, in nats a token, beyond which
 	// the sampler is taken to have other weights; 0 is no limit.
 	MaxGap float64
@@ -134,6 +140,13 @@ type Sampler interface {
 	// Sample may be called from many goroutines, and batches them as it can; the result depends on the request and the
 	// weights alone. It is not called while a [Learner] method runs.
 	Sample(ctx context.Context, r Request) (Completion, error)
+}
+
+// Pinner is an engine that can sample from a copy of its weights.
+type Pinner interface {
+	// Pin copies the policy as it now is to a sampler that may be used while the learner works. There is one such
+	// sampler, so it must be idle during the call.
+	Pin(ctx context.Context) (Sampler, error)
 }
 
 // Request asks for one reply.
@@ -188,4 +201,8 @@ type AdamW struct {
 	Epsilon     float64
 	WeightDecay float64
 	MaxNorm     float64 // the gradient is scaled down to this norm; 0 is off
+	// Muon steps the layers' matrices, an adapter's too, as torch.optim.Muon does with adjust_lr_fn="match_rms_adamw" and
+	// the momentum Beta1. Their second moments are kept up, so that AdamW can take over.
+	Muon      bool
+	MuonDecay float64 // their weight decay
 }

@@ -239,6 +239,28 @@ func checkpoint(t *testing.T, e, other engine.Engine) {
 	}
 }
 
+// Pinning checks an engine that is an [engine.Pinner].
+func Pinning(t *testing.T, e engine.Engine) {
+	r := engine.Request{Prompt: prompt, MaxTokens: 8, Temperature: 1}
+	for range 2 {
+		teach(t, e, 3, -1)
+		then := SampleAll(t, e, r)
+		pinned, err := e.(engine.Pinner).Pin(t.Context())
+		must(t, err)
+		var meanwhile engine.Completion
+		var g errgroup.Group
+		g.Go(func() (err error) {
+			meanwhile, err = pinned.Sample(t.Context(), r)
+			return err
+		})
+		teach(t, e, 3, -1)
+		must(t, g.Wait())
+		if got := SampleAll(t, pinned, r); !reflect.DeepEqual(got, then) || !reflect.DeepEqual(meanwhile, then[0]) || reflect.DeepEqual(SampleAll(t, e, r), then) {
+			t.Errorf("the pinned weights gave %v during training and %v after it, and had given %v", meanwhile, got, then)
+		}
+	}
+}
+
 func badRequests(t *testing.T, e engine.Engine) {
 	for name, r := range map[string]engine.Request{
 		"no prompt":        {MaxTokens: 1},

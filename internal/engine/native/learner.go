@@ -118,12 +118,24 @@ func (e *Engine) Step(_ context.Context, o engine.AdamW) (float64, error) {
 	if o.MaxNorm > 0 {
 		adam.GradScale = min(1, o.MaxNorm/(norm+1e-6))
 	}
-	update := func(_, lo, hi int) {
-		adam.Update(e.policy.flat[lo:hi], e.gradient.flat[lo:hi], e.moment1.flat[lo:hi], e.moment2.flat[lo:hi])
+	update := func(rate float64, from, to int) {
+		adam.Rate = rate
+		e.eachSpan(to-from, func(_, lo, hi int) {
+			lo, hi = from+lo, from+hi
+			adam.Update(e.policy.flat[lo:hi], e.gradient.flat[lo:hi], e.moment1.flat[lo:hi], e.moment2.flat[lo:hi])
+		})
 	}
-	e.eachSpan(e.policy.criticAt, update)
-	adam.Rate = o.CriticRate
-	update(0, e.policy.criticAt, len(e.policy.flat))
+	done := 0
+	if o.Muon {
+		e.stepMatrices(o, adam.GradScale)
+		for _, matrix := range e.policy.inner {
+			update(o.Rate, done, matrix[0])
+			update(0, matrix[0], matrix[1])
+			done = matrix[1]
+		}
+	}
+	update(o.Rate, done, e.policy.criticAt)
+	update(o.CriticRate, e.policy.criticAt, len(e.policy.flat))
 	e.cache.clear()
 	return norm, nil
 }

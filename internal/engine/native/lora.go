@@ -57,13 +57,13 @@ func (l *layout) lowRank(f *linear, config *hf.Adapter) *lowRank {
 		return nil
 	}
 	rank, in, out := config.Rank, f.weight.In, f.weight.Out
-	t := &lowRank{a: l.matrix(rank*len(f.parts), in), b: l.matrix(out, rank*len(f.parts)), scale: float32(config.Scale())}
+	t := &lowRank{a: l.matrix(rank*len(f.parts), in, true), b: l.matrix(out, rank*len(f.parts), true), scale: float32(config.Scale())}
 	row := 0
 	for i, p := range f.parts {
 		nameA, nameB := hf.AdapterTensors(p.name)
-		b := tensor{name: nameB, shape: []int{p.rows, rank}, matrix: t.b, row: row, column: i * rank}
+		b := tensor{name: nameB, shape: []int{p.rows, rank}, matrix: t.b, row: row, column: i * rank, inner: true}
 		if config.Adapts(p.name) {
-			l.tensors = append(l.tensors, tensor{name: nameA, shape: []int{rank, in}, matrix: t.a, row: i * rank}, b)
+			l.tensors = append(l.tensors, tensor{name: nameA, shape: []int{rank, in}, matrix: t.a, row: i * rank, inner: true}, b)
 		}
 		t.blocks, row = append(t.blocks, b), row+p.rows
 	}
@@ -96,14 +96,14 @@ func (t *lowRank) forward(p *kernel.Pool, y, x rows, lo, hi int) {
 func (t *lowRank) project(p *kernel.Pool, x rows, lo, hi int) []float32 {
 	low := t.low.span(lo, hi)
 	kernel.Forward(p, low, x.span(lo, hi), t.a, hi-lo, false)
-	t.rescale(low)
+	rescale(low, t.scale)
 	return low
 }
 
 func (t *lowRank) backward(p *kernel.Pool, dx, dy rows, lo, hi int) {
 	dLow := t.dLow.span(lo, hi)
 	kernel.BackwardInput(p, dLow, dy.span(lo, hi), t.b, hi-lo, false)
-	t.rescale(dLow)
+	rescale(dLow, t.scale)
 	kernel.BackwardInput(p, dx.span(lo, hi), dLow, t.a, hi-lo, true)
 }
 
@@ -117,12 +117,6 @@ func (t *lowRank) accumulate(p *kernel.Pool, g *lowRank, dy, x rows, n int) {
 			b.get(0, values)
 			b.set(0, values)
 		}
-	}
-}
-
-func (t *lowRank) rescale(x []float32) {
-	for i := range x {
-		x[i] *= t.scale
 	}
 }
 

@@ -56,6 +56,8 @@ type Engine struct {
 	policy, reference          *params
 	gradient, moment1, moment2 *params
 	steps                      int
+	muon                       muon
+	pinned                     *Engine // samples from a copy of the policy
 
 	forest      forest
 	tree        tree
@@ -99,13 +101,9 @@ func (o *Options) Open(ctx context.Context, s engine.Settings) (engine.Engine, e
 		}
 		size += " and an adapter of " + engine.Abbreviate(e.policy.count())
 	}
-	e.model = newModel(a, kernel.NewPool(s.Threads), min(e.microBatch, e.keptRows))
-	e.heads, e.cache = newHeads(e.model), newCache(a, e.cacheRows)
-	if !e.model.byRows {
-		e.sampler.guesser = new(guesser)
-	}
+	e.equip(a, s.Threads)
 	e.info = engine.Info{
-		Tokenizer: e.tokenizer, Context: e.context, Memory: e.bytes, Digest: from.digest, Exact: true, Critic: true, Warnings: warnings,
+		Tokenizer: e.tokenizer, Context: e.context, Memory: e.bytes, Digest: from.digest, Exact: true, Critic: true, Snapshots: true, Warnings: warnings,
 		Summary:  fmt.Sprintf("%s, %s, %s kernels, threads: %d", a.Type, size, kernel.Name(), e.model.pool.Threads()),
 		Numerics: fmt.Sprintf("%s kernels, micro-batches of %d", kernel.Name(), e.microBatch),
 	}
@@ -115,11 +113,38 @@ func (o *Options) Open(ctx context.Context, s engine.Settings) (engine.Engine, e
 	return e, nil
 }
 
+// equip gives the engine its threads and buffers.
+func (e *Engine) equip(a *arch, threads int) {
+	e.model = newModel(a, kernel.NewPool(threads), min(e.microBatch, e.keptRows))
+	e.heads, e.cache = newHeads(e.model), newCache(a, e.cacheRows)
+	if !e.model.byRows {
+		e.sampler.guesser = new(guesser)
+	}
+}
+
+// Pin implements [engine.Pinner].
+func (e *Engine) Pin(context.Context) (engine.Sampler, error) {
+	e.busy.Lock()
+	defer e.busy.Unlock()
+	if e.pinned == nil {
+		e.pinned = &Engine{info: e.info, tokenizer: e.tokenizer, budget: e.budget, policy: e.like(e.base)}
+		e.pinned.equip(e.model.arch, e.model.pool.Threads())
+	}
+	e.pinned.busy.Lock()
+	defer e.pinned.busy.Unlock()
+	copy(e.pinned.policy.flat, e.policy.flat)
+	e.pinned.cache.clear()
+	return e.pinned, nil
+}
+
 func (o *Options) planMemory(from *origin, s engine.Settings) (budget, error) {
 	weights := layOut(from.arch, nil).size
 	trained := weights
 	if from.adapter != nil {
 		trained = layOutAdapter(from.arch, from.adapter, nil, nil).size
+		weights += trained
+	}
+	if s.Snapshots {
 		weights += trained
 	}
 	limit := cmp.Or(o.MemoryMB<<20, engine.MachineMemory()/10*9, math.MaxInt/2)
@@ -133,7 +158,9 @@ func (e *Engine) Info() engine.Info { return e.info }
 func (e *Engine) Close() error {
 	e.busy.Lock()
 	defer e.busy.Unlock()
-	e.model.pool.Close()
+	if e.model.pool.Close(); e.pinned != nil {
+		return e.pinned.Close()
+	}
 	return nil
 }
 

@@ -2,6 +2,7 @@ package native
 
 import (
 	"fmt"
+	"strings"
 
 	"arlarena/internal/kernel"
 )
@@ -18,6 +19,7 @@ type params struct {
 	criticAt    int
 
 	tensors []tensor // those in flat, under their Hugging Face names; the critic is not among them
+	inner   [][2]int // where in flat the layers' matrices start and end
 
 	scratch []lowRankScratch // an adapter's
 }
@@ -40,6 +42,7 @@ type tensor struct {
 	matrix kernel.Matrix
 	// where the block starts
 	row, column int
+	inner       bool // it is a layer's matrix
 }
 
 func newParams(a *arch) *params {
@@ -85,7 +88,10 @@ func (l *layout) addCritic(a *arch) {
 	l.critic = l.take(a.Width + 1)
 }
 
-func (l *layout) matrix(out, in int) kernel.Matrix {
+func (l *layout) matrix(out, in int, inner bool) kernel.Matrix {
+	if inner {
+		l.inner = append(l.inner, [2]int{l.size, l.size + kernel.MatrixLen(out, in)})
+	}
 	return kernel.Matrix{Out: out, In: in, Data: l.take(kernel.MatrixLen(out, in))}
 }
 
@@ -110,13 +116,14 @@ func (l *layout) linear(prefix string, in int, bias bool, parts ...part) linear 
 	for _, p := range parts {
 		out += p.rows
 	}
-	f := linear{weight: l.matrix(out, in)}
+	inner := strings.HasPrefix(prefix, "model.layers.")
+	f := linear{weight: l.matrix(out, in, inner)}
 	if bias {
 		f.bias = l.take(out)
 	}
 	row := 0
 	for _, p := range parts {
-		l.tensors = append(l.tensors, tensor{name: prefix + p.name + ".weight", shape: []int{p.rows, in}, matrix: f.weight, row: row})
+		l.tensors = append(l.tensors, tensor{name: prefix + p.name + ".weight", shape: []int{p.rows, in}, matrix: f.weight, row: row, inner: inner})
 		if bias {
 			t := tensor{name: prefix + p.name + ".bias", shape: []int{p.rows}}
 			if f.bias != nil {

@@ -107,7 +107,7 @@ func (o *Options) Limits(s engine.Settings) (_ engine.Info, err error) {
 		err = errors.Join(err, errors.New("engine.name=tinker needs the model that the server was started with, not model=tiny. "+
 			"To serve a tiny one, make it with the native engine and train.iterations=0"))
 	}
-	return engine.Info{Untempered: true, NoReference: !o.holdsReference(s.LoRA.Rank)}, err
+	return engine.Info{Untempered: true, NoMuon: true, NoReference: !o.holdsReference(s.LoRA.Rank)}, err
 }
 
 // checkTraining refuses what the server would fail on later, or ignore.

@@ -21,6 +21,7 @@ type Engine struct {
 	training, merge bool
 	pictures        pictures
 	router          router
+	pinned          *Engine // samples from a copy of the policy, in processes of its own
 
 	// A learner's method holds busy, and each rank's pump shares it for as long as that has jobs.
 	busy     sync.RWMutex
@@ -50,6 +51,15 @@ func (o *Options) Open(ctx context.Context, s engine.Settings) (engine.Engine, e
 	if err != nil {
 		r.close()
 		return nil, err
+	}
+	if s.Snapshots && s.Training {
+		s.Training = false
+		pinned, err := o.Open(ctx, s)
+		if err != nil {
+			r.close()
+			return nil, fmt.Errorf("the second copy of the model, which dials.max_lag needs: %w", err)
+		}
+		e.pinned = pinned.(*Engine)
 	}
 	return e, nil
 }
@@ -110,7 +120,7 @@ func (o *Options) open(ctx context.Context, r *ranks, s engine.Settings) (*Engin
 	replies, err := r.all(ctx, "open", args{
 		"source": args{"name": src.name, "folder": src.folder, "adapter": src.adapter, "trusted": o.TrustCode, "parameters": src.parameters},
 		"lora":   args{"rank": s.LoRA.Rank, "alpha": s.LoRA.Alpha}, "seed": s.Seed, "training": s.Training, "probe": probe,
-		"dtype": o.Dtype, "sampler": o.Sampler, "memory": o.MemoryMB << 20, "micro_batch": o.MicroBatch,
+		"dtype": o.Dtype, "sampler": o.Sampler, "memory": o.MemoryMB << 20, "share": memoryShare(s), "micro_batch": o.MicroBatch,
 		"images": s.Images, "image_tiles": o.ImageTiles,
 	})
 	if err != nil {
@@ -141,7 +151,7 @@ func (e *Engine) describe(s engine.Settings, maxGap float64) {
 		numerics += fmt.Sprintf(", threads: %d", m.Threads)
 	}
 	e.info = engine.Info{
-		Tokenizer: e.source.tokenizer, Context: m.Context, Digest: e.source.digest, Critic: true, Images: s.Images, MaxGap: maxGap,
+		Tokenizer: e.source.tokenizer, Context: m.Context, Digest: e.source.digest, Critic: true, Snapshots: true, Images: s.Images, MaxGap: maxGap,
 		Summary: fmt.Sprintf("%s, %s, %s", m.Type, size, numerics), Numerics: fmt.Sprintf("%s, micro-batches of %d", numerics, m.Rows),
 	}
 	if m.NoTrees != "" {
@@ -158,7 +168,9 @@ func (e *Engine) Info() engine.Info { return e.info }
 
 // Close implements [engine.Engine].
 func (e *Engine) Close() error {
-	e.ranks.close()
+	if e.ranks.close(); e.pinned != nil {
+		return e.pinned.Close()
+	}
 	return nil
 }
 

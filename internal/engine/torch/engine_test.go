@@ -143,3 +143,13 @@ func TestSmallStepsAddUpInBfloat16(t *testing.T) {
 		})
 	}
 }
+
+func TestAPinnedSamplerKeepsItsWeights(t *testing.T) {
+	for name, changes := range map[string][]func(*setup){"sharded": {withRanks(2)}, "an adapter in bfloat16": {withModel(tinyFolder(t)), withAdapter, inBfloat16}} {
+		t.Run(name, func(t *testing.T) {
+			e := open(t, changes...)
+			e.pinned = open(t, append(changes, withRanks(1), func(s *setup) { s.Training = false })...)
+			enginetest.Pinning(t, e)
+		})
+	}
+}

@@ -161,7 +161,7 @@ func (p *pass) answer(reply worker.Reply, values bool, loss engine.Loss) (worker
 func (e *Engine) Step(_ context.Context, o engine.AdamW) (float64, error) {
 	reply, err := e.change("step", args{
 		"rate": o.Rate, "critic_rate": o.CriticRate, "beta1": o.Beta1, "beta2": o.Beta2,
-		"epsilon": o.Epsilon, "weight_decay": o.WeightDecay, "max_norm": o.MaxNorm,
+		"epsilon": o.Epsilon, "weight_decay": o.WeightDecay, "max_norm": o.MaxNorm, "muon": o.Muon, "muon_decay": o.MuonDecay,
 	})
 	if err != nil {
 		return 0, err

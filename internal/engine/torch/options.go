@@ -52,7 +52,7 @@ func (o *Options) Validate() error {
 
 // Limits implements [engine.Limited].
 func (o *Options) Limits(s engine.Settings) (engine.Info, error) {
-	return engine.Info{Critic: true}, tiny.Check(s)
+	return engine.Info{Critic: true, Snapshots: true}, tiny.Check(s)
 }
 
 // Interpreter is the Python in which a method's own Python hooks run too.

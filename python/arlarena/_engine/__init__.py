@@ -153,6 +153,14 @@ class Service:
         for model in [folder, folder / "merged"][: 1 + merge]:
             self._write_processor(model)
 
+    @_explained("writing a snapshot", _SMALLER)
+    def publish(self, call: Call) -> None:
+        self.rank.store.publish(Path(call.args))
+
+    @_explained("reading a snapshot", _SMALLER)
+    def follow(self, call: Call) -> None:
+        self.rank.store.follow(Path(call.args))
+
     def _write_processor(self, folder: Path) -> None:
         """As it was used, so that the saved model is shown images in the way that it was trained on."""
         if self.rank.vision and self.machine.rank == 0:

@@ -26,7 +26,8 @@ class Rank:
         source, lora, training = loading.Source(**args["source"]), args["lora"], args["training"]
         self.machine, self.dtype = machine, machine.dtype(args["dtype"])
         self.context = loading.context_of(loading.read_config(source))
-        self.spare = self._plan_memory(source.parameters, training, training and not lora["rank"], args["memory"])
+        budget = int((args["memory"] or machine.memory()) * args["share"])
+        self.spare = self._plan_memory(source.parameters, training, training and not lora["rank"], budget)
 
         model, adapted = loading.read_model(source, self.dtype), None
         if source.adapter:
@@ -76,7 +77,7 @@ class Rank:
 
     def _plan_memory(self, parameters: int, training: bool, full: bool, budget: int) -> int:
         """Returns the bytes that are left for activations and the cache."""
-        size, ranks, budget = self.dtype.itemsize, self.machine.ranks, budget or self.machine.memory()
+        size, ranks = self.dtype.itemsize, self.machine.ranks
         need = parameters * size
         if full:
             # The masters, the gradient, two moments and the reference. In float32 one rank's masters are its model.

@@ -78,6 +78,19 @@ class Store:
         config.base_model_name_or_path, config.revision, config.inference_mode = name, revision or None, True
         config.save_pretrained(folder)
 
+    def publish(self, file: Path) -> None:
+        """Writes what is trained, for another process to `follow`."""
+        self._weights.show(reference=False)
+        if self._writes:
+            save_file({name: x.detach().cpu().contiguous() for name, x in self._weights.live.items()}, file)
+
+    @torch.no_grad()
+    def follow(self, file: Path) -> None:
+        own = dict(self._network.named_parameters())
+        with safe_open(file, "pt") as published:
+            for name in published.keys():  # noqa: SIM118 (it is no dict)
+                own[name].copy_(published.get_tensor(name))
+
     def read_masters(self, model: Any) -> None:
         for name, x in model.named_parameters(prefix="model"):
             if name in self._weights.masters:

@@ -16,6 +16,7 @@ from torch import Tensor, nn
 from torch.distributed.tensor import DTensor
 from torch.optim.adamw import adamw
 
+from . import muon
 from .machine import Machine
 from .network import Network, layers_of
 
@@ -45,6 +46,8 @@ class Weights(ABC):
     def __init__(self, network: Network, machine: Machine) -> None:
         self.machine, self.dtype = machine, network.model.dtype
         self.live = {name: p for name, p in network.named_parameters() if p.requires_grad}
+        matrices = muon.matrices_of(network.model)
+        self._matrices = {name for name, p in self.live.items() if id(p) in matrices}
         self.reference: Tensors = {}
         self.moments: tuple[Tensors, ...] = ()
         self.steps = 0
@@ -91,9 +94,11 @@ class Weights(ABC):
             torch._foreach_mul_(gradient, o["max_norm"] / (norm + 1e-6))
         self.moments = self.moments or (self.like(), self.like())
         columns = [masters, gradient, *([local(x) for x in moment.values()] for moment in self.moments)]
-        for critic, rate in ((False, o["rate"]), (True, o["critic_rate"])):
-            own = [i for i, name in enumerate(self.masters) if name.startswith("critic.") == critic]
-            own = [i for i in own if masters[i].numel()]
+        matrices = self._matrices if o["muon"] else set()
+        # At a rate of 0, AdamW only brings the moments up to date.
+        rates = [0.0 if n in matrices else o["critic_rate" if n.startswith("critic.") else "rate"] for n in self.masters]
+        for rate in dict.fromkeys(rates):
+            own = [i for i, x in enumerate(masters) if rates[i] == rate and x.numel()]
             counts = [torch.full((), float(self.steps), device=self.machine.device) for _ in own]
             settings = {
                 "beta1": o["beta1"],
@@ -103,6 +108,12 @@ class Weights(ABC):
             }
             tensors = ([column[i] for i in own] for column in columns)
             adamw(*tensors, [], counts, fused=True, amsgrad=False, maximize=False, lr=rate, **settings)
+        for (name, x), g in zip(self.masters.items(), gradient, strict=True):
+            if name in matrices:
+                step = self.moments[0][name].clone()
+                local(step).lerp_(g, 1 - o["beta1"])  # Nesterov's
+                assign(step, muon.direction(whole(step), self.dtype))
+                local(x).mul_(1 - o["rate"] * o["muon_decay"]).sub_(local(step), alpha=o["rate"])
         self.steps += 1
         self.changed()
         return norm
