@@ -35,6 +35,7 @@ var benchmarks = map[string]func(context.Context, *command) (figures, error){
 	"python_reward":           pythonReward,
 	"python_method":           pythonMethod,
 	"slow_tools":              slowTools,
+	"max_lag":                 overlap,
 	"scaling":                 scaling,
 	"qwen3_memory":            qwen3Memory,
 }

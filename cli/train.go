@@ -16,7 +16,7 @@ import (
 )
 
 type trainCommand struct {
-	Args   []string `arg:"" optional:"" name:"recipe|file.yaml|key=value" help:"A recipe or a YAML file (default: sokoban-tiny), and keys to change."`
+	Args   []string `arg:"" optional:"" name:"recipe|file.yaml|key=value" help:"A recipe or a YAML file (default: quickstart), and keys to change."`
 	Out    string   `placeholder:"DIR" help:"The run folder (default: a new one under runs/)."`
 	Resume bool     `help:"Go on with the run in --out, or the recipe's newest under runs/, from its last checkpoint."`
 	From   string   `placeholder:"RUN@ITERATION" help:"Branch: start a new run from another's checkpoint and config."`
@@ -62,6 +62,9 @@ func (c *trainCommand) locate(o *train.Options, source, fallback string) (string
 		c.Out, source = source, ""
 	}
 	name := cmp.Or(strings.TrimSuffix(filepath.Base(cmp.Or(source, fallback, "run")), filepath.Ext(source)), "run")
+	if source == "" && name == "quickstart" {
+		name = "sokoban-tiny" // whichever of the two the keys lead to, so that --resume finds the run
+	}
 	if c.From != "" {
 		parent, iteration, err := openRef(c.From)
 		if err != nil {

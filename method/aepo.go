@@ -10,7 +10,7 @@ import (
 )
 
 // aepo is PPO's loss, but a token past the upper clip keeps the gradient that it had there.
-type aepo struct{}
+type aepo struct{ proportional }
 
 func init() {
 	rl.Register("aepo", aepo{})

@@ -49,7 +49,7 @@ func (belief) Score(ctx context.Context, b *rl.Batch) error {
 	warnOfFilter(b)
 	scores, err := b.Score(ctx, rl.Policy, probes)
 	for i, s := range scores {
-		turns[i].Notes = map[string]float64{"belief": rl.Mean(s.Logprobs)}
+		note(turns[i], "belief", rl.Mean(s.Logprobs))
 	}
 	return err
 }

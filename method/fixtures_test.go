@@ -1,6 +1,7 @@
 package method
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -141,7 +142,7 @@ func remembered(t testing.TB, m *rl.Method, names ...string) []float64 {
 	must(t, err)
 	values := make([]float64, len(names))
 	for i, name := range names {
-		decode(t, s[name], &values[i])
+		decode(t, s[name].(json.RawMessage), &values[i])
 	}
 	return values
 }

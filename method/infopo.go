@@ -41,7 +41,7 @@ func (h *infopo) Score(ctx context.Context, b *rl.Batch) error {
 	scores, err := b.Score(ctx, rl.Policy, masked)
 	for i, s := range scores {
 		turn, next := &pairs[i][0], &pairs[i][1]
-		turn.Notes = map[string]float64{"information": (rl.Mean(next.Old.Logprobs) - rl.Mean(s.Logprobs)) / float64(len(turn.Tokens))}
+		note(turn, "information", (rl.Mean(next.Old.Logprobs)-rl.Mean(s.Logprobs))/float64(len(turn.Tokens)))
 	}
 	return err
 }

@@ -174,3 +174,11 @@ type turnDiscount struct {
 }
 
 var undiscounted = turnDiscount{1}
+
+// note leaves a figure on a turn, beside those of other hooks.
+func note(t *rl.Turn, name string, value float64) {
+	if t.Notes == nil {
+		t.Notes = map[string]float64{}
+	}
+	t.Notes[name] = value
+}

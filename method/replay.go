@@ -5,20 +5,26 @@ import (
 	"compress/zlib"
 	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
+	"sync"
 
 	"arlarena/rl"
 )
 
 // replay puts an earlier win on the same task into a group that has none.
 type replay struct {
-	Keep int `yaml:"replay" in:"[0,)" doc:"wins kept for each task, one of which joins a group that has none; 0 is off"`
-	// Wins are packed, oldest first, since the state is copied after every iteration.
-	Wins map[string][][]byte `json:"wins"`
+	Keep int        `yaml:"replay" in:"[0,)" doc:"wins kept for each task, one of which joins a group that has none; 0 is off"`
+	Wins packedWins `json:"wins"`
 
 	draw           func() float64 // stands in for the batch's seed in tests
 	groups, helped float64        // in this iteration
 }
+
+// packedWins has each task's, oldest first. A task's list is replaced, never changed.
+type packedWins map[string][][]byte
+
+func (w packedWins) Snapshot() any { return maps.Clone(w) }
 
 func init() { rl.Register("replay", replay{}) }
 
@@ -56,7 +62,7 @@ func (h *replay) Curate(b *rl.Batch, first int) (again bool) {
 
 func (h *replay) store(b *rl.Batch, round []rl.Group) {
 	if h.Wins == nil {
-		h.Wins = map[string][][]byte{}
+		h.Wins = packedWins{}
 	}
 	for _, g := range round {
 		for _, e := range g.Episodes {
@@ -73,9 +79,14 @@ func (h *replay) store(b *rl.Batch, round []rl.Group) {
 	}
 }
 
+// packers are reused, since making one takes longer than packing an episode.
+var packers = sync.Pool{New: func() any { return zlib.NewWriter(nil) }}
+
 func pack(e rl.Episode) ([]byte, error) {
 	var packed bytes.Buffer
-	w := zlib.NewWriter(&packed)
+	w := packers.Get().(*zlib.Writer)
+	defer packers.Put(w)
+	w.Reset(&packed)
 	err := errors.Join(json.NewEncoder(w).Encode(e), w.Close())
 	return packed.Bytes(), err
 }

@@ -51,6 +51,12 @@ func init() {
 		"surrogate": "holder", "holder_clip": "token", "eps_low": 1 - math.Exp(-0.4), "eps_high": math.Expm1(0.4), "aggregation": "seq-mean-token-mean",
 	})
 	rl.AddMethod("grpo-tis", rl.Row{"mismatch": "token"})
+	rl.AddMethod("grpo-decoupled", rl.Row{"mismatch": "mask", "mismatch_cap": 5, "max_lag": 2})
 	rl.AddMethod("arpo-replay", rl.Row{"replay": 8, "stats_over": "episode", "eps_high": 0.3})
 	rl.AddMethod("seeupo", rl.Row{"advantage": "seeupo", "order": "reverse-turns", "surrogate": "gspo", "aggregation": "seq-mean-token-mean"})
+
+	rl.AddMethod("trail", rl.Row{
+		"advantage": "trail", "rehearse": 48, "kl_coef": 0, "entropy_coef": 0,
+		"surrogate": "gspo", "eps_low": 0.03, "eps_high": 0.03, "aggregation": "seq-mean-token-mean",
+	})
 }

@@ -39,6 +39,7 @@ methods:
   # The mean over a short reply moves further than the mean over a long one.
   gspo: {eps_low: 0.03, eps_high: 0.03}
   sampo: {eps_low: 0.03, eps_high: 0.03}
+  a2tgpo: {eps_low: 0.03, eps_high: 0.03}
 
 eval:
   tasks: 300

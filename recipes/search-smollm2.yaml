@@ -31,6 +31,8 @@ train:
 
 methods:
   all: {similarity: 0.9, kl_coef: 0.001, max_rounds: 2}
+  hgpo: {similarity: 0}
+  graphgpo: {similarity: 0}
   # The mean over a short reply moves further than the mean over a long one.
   gspo: {eps_low: 0.03, eps_high: 0.03}
   sampo: {eps_low: 0.03, eps_high: 0.03}

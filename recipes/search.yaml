@@ -42,6 +42,8 @@ train:
 
 methods:
   all: {similarity: 0.9, gamma: 0.95, omega: 1, norm: mean_std, invalid_penalty: 0.1, kl_coef: 0}
+  hgpo: {similarity: 0}
+  graphgpo: {similarity: 0}
 
 eval:
   tasks: 512

@@ -6,13 +6,14 @@ rollout:
 
 train:
   iterations: 32
+  groups: 32
   minibatches: 32
   passes: 4
   lr: 3.0e-4
   warmup: 0
   decay: 0
 
-# Every method has the paper's own settings, but for the quickstart's weaker KL term.
+# Every method has the paper's own settings, but for sokoban-tiny's weaker KL term.
 methods:
   all: {max_rounds: 3}
   gspo: {eps_low: 0.003, eps_high: 0.004}

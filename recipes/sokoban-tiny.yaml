@@ -1,4 +1,4 @@
-about: the quickstart; a model of 93k parameters learns 6x6 Sokoban in minutes
+about: a model of 93k parameters learns 6x6 Sokoban in minutes
 model: tiny
 method: sampo
 
@@ -40,6 +40,7 @@ methods:
   # The mean over a short reply moves further than the mean over a long one.
   gspo: {eps_low: 0.03, eps_high: 0.03}
   sampo: {eps_low: 0.03, eps_high: 0.03}
+  trail.train: {optimizer: muon, lr: 1.0e-2, groups: 16, minibatches: 2, passes: 1}
   graphgpo: {graph_gamma: 0.8}
 
 eval:

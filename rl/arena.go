@@ -24,7 +24,8 @@ type Arena interface {
 	Answer(ctx context.Context, task env.Task) (leadIn, answer string, err error)
 	// Score runs a forward pass, at the temperature of play.
 	Score(ctx context.Context, w Weights, sequences []Sequence) ([]Scores, error)
-	// Imitate adds the gradient of the replies' mean cross-entropy, times weight, to that of the next update.
+	// Imitate adds the gradient of the replies' mean cross-entropy, times weight, to that of the next update. It too is at
+	// the temperature of play: at a lower one, a policy that imitates itself would grow ever less sure.
 	Imitate(ctx context.Context, sequences []Sequence, weight float64) error
 	// Warn tells the user of the first trouble on each topic.
 	Warn(topic, message string)

@@ -48,6 +48,8 @@ type Episode struct {
 	Last       string // the observation after the last turn
 	LastAnchor string
 	LastState  string
+	Done       bool // the task itself ended it
+	Stopped    bool // a hook did; see [Round.Enough]
 	Success    bool
 	Score      float64
 	Void       bool               // it counts in its group but is not trained on

@@ -10,6 +10,7 @@ const (
 	sumEntropy
 	// Plain sums and counts.
 	sumTokens
+	sumMeasured // tokens that the current weights scored
 	sumKLOld
 	sumOutLow
 	sumOutHigh
@@ -52,6 +53,7 @@ func (t *tally) countSequence(d *Dials, advantage float64, seq Ratio, masked boo
 
 func (t *tally) countToken(d *Dials, advantage float64, token, seq Ratio) {
 	t.sums[sumTokens]++
+	t.sums[sumMeasured]++
 	t.sums[sumKLOld] -= clip(token.Log, -maxLogRatio, maxLogRatio)
 	t.sums[sumOutLow] += count(advantage < 0 && token.Value < 1-d.BandLow)
 	t.sums[sumOutHigh] += count(advantage > 0 && token.Value > 1+d.BandHigh)
@@ -110,7 +112,7 @@ func (g *Diagnostics) Metrics() map[string]float64 {
 		"loss":          ratio(s[sumLoss], g.weight),
 		"policy_loss":   ratio(s[sumPolicyLoss], g.weight),
 		"entropy":       ratio(s[sumEntropy], g.weight),
-		"kl_old":        ratio(s[sumKLOld], s[sumTokens]),
+		"kl_old":        ratio(s[sumKLOld], s[sumMeasured]),
 		"out_low":       ratio(s[sumOutLow], s[sumTokens]),
 		"out_high":      ratio(s[sumOutHigh], s[sumTokens]),
 		"dual_frac":     ratio(s[sumDual], s[sumTokens]),

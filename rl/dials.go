@@ -9,6 +9,7 @@ type Dials struct {
 	InvalidPenalty float64 `yaml:"invalid_penalty" in:"[0,)" doc:"taken from the score of each invalid turn; 0 is off"`
 	Teacher        string  `yaml:"teacher" path:"model" doc:"a frozen model with the policy's tokenizer, for advantage=distill: a folder or a hub id"`
 	ValueCoef      float64 `yaml:"value_coef" in:"[0,)" doc:"weight of the critic's loss, which shares the policy's trunk"`
+	MaxLag         int     `yaml:"max_lag" in:"[0,64]" doc:"play overlaps learning: each batch is played this many iterations early, by a copy of the weights; 0 is off"`
 
 	Surrogate   string  `yaml:"surrogate" python:"object" doc:"policy loss: a built-in one, or FILE.py:NAME"`
 	EpsLow      float64 `yaml:"eps_low" in:"[0,1]" doc:"the ratio is clipped below at 1 - eps_low"`

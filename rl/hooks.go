@@ -55,6 +55,10 @@ type (
 	// Family makes a hook stand for every value of its dial that it accepts, and not just for its name.
 	Family interface{ Accepts(value string) bool }
 
+	// Proportional marks a [Surrogate] under which a token with no advantage has no gradient, so that a turn with none
+	// need not be computed.
+	Proportional interface{ Proportional() }
+
 	// Needy hooks are checked against the task and the engine before any work.
 	Needy interface{ Needs() Needs }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -51,8 +52,11 @@ func New(row Row) (_ *Method, err error) {
 	}
 	var branching []string
 	for i, hook := range m.hooks {
-		if _, ok := hook.(Branch); ok {
-			branching = append(branching, m.kinds[i].name)
+		if _, ok := hook.(Branch); !ok {
+			continue
+		}
+		if branching = append(branching, m.kinds[i].name); m.Dials.MaxLag > 0 && learns(hook) {
+			return nil, fmt.Errorf("max_lag would have the hook %s play one batch while it learns from another; make it two hooks", m.kinds[i].name)
 		}
 	}
 	if len(branching) > 1 {
@@ -62,6 +66,24 @@ func New(row Row) (_ *Method, err error) {
 		return nil, err
 	}
 	return m, nil
+}
+
+// SwitchOn adds the optional hooks that some more dials turn on. Those that the method has stay as they are.
+func (m *Method) SwitchOn(more Row) error {
+	row := maps.Clone(m.Row)
+	maps.Copy(row, more)
+	next, err := New(row)
+	if err != nil {
+		return err
+	}
+	for i, k := range next.kinds {
+		if old := slices.IndexFunc(m.kinds, func(o kind) bool { return o.name == k.name && o.picker == k.picker }); old >= 0 {
+			next.hooks[i] = m.hooks[old]
+		}
+	}
+	next.surrogate = m.surrogate
+	*m = *next
+	return nil
 }
 
 // pick adds the hook that a dial names.
@@ -91,6 +113,24 @@ func each[T any](m *Method) iter.Seq[T] {
 			}
 		}
 	}
+}
+
+// learns reports whether a hook fills a stage that comes after play.
+func learns(hook any) bool {
+	switch hook.(type) {
+	case Score, Credit, Surrogate, Schedule:
+		return true
+	}
+	return false
+}
+
+// Entangled reports whether a hook that chooses or curates also takes part in learning, so that the two cannot go on at once.
+func (m *Method) Entangled() bool {
+	return slices.ContainsFunc(m.hooks, func(hook any) bool {
+		_, chooses := hook.(Choose)
+		_, curates := hook.(Curate)
+		return (chooses || curates) && learns(hook)
+	})
 }
 
 // Fit checks the size of a group; see [Fitter].

@@ -114,6 +114,18 @@ func (o *Objective) Gradient(i int, s Scores) Scores {
 	return grad
 }
 
+// Skip reports whether turn i has no gradient whatever its scores are. If so it has been accounted for, and is not to be
+// given to [Objective.Gradient].
+func (o *Objective) Skip(i int) bool {
+	t := o.turns[i]
+	if _, ok := o.surrogate.(Proportional); !ok || o.critic || o.d.KLCoef != 0 || o.d.EntropyCoef != 0 || t.teaches() {
+		return false
+	}
+	o.Gradient(i, t.Old)
+	o.tallies[i].sums[sumMeasured] = 0
+	return true
+}
+
 // Err returns the surrogate's first error. If there is one, the gradient must not be applied.
 func (o *Objective) Err() error { return o.err }
 

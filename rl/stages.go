@@ -85,9 +85,10 @@ func (m *Method) Credit(ctx context.Context, b *Batch) error {
 }
 
 // Teaches reports whether any token that is trained on has an advantage.
-func (b *Batch) Teaches() bool {
-	nonZero := func(a float64) bool { return a != 0 }
-	return slices.ContainsFunc(b.Trained(), func(t *Turn) bool { return t.Advantage != 0 || slices.ContainsFunc(t.PerToken, nonZero) })
+func (b *Batch) Teaches() bool { return slices.ContainsFunc(b.Trained(), (*Turn).teaches) }
+
+func (t *Turn) teaches() bool {
+	return t.Advantage != 0 || slices.ContainsFunc(t.PerToken, func(a float64) bool { return a != 0 })
 }
 
 // Schedule calls take with each update: those of plan, as the hooks change them.

@@ -1,6 +1,7 @@
 package rl
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"iter"
@@ -9,7 +10,24 @@ import (
 )
 
 // State is what a method's hooks remember: the fields that have a json tag, by that tag.
-type State map[string]json.RawMessage
+type State map[string]any
+
+// Snapshotter is a field of state that is too large to be written as JSON after every iteration.
+type Snapshotter interface {
+	// Snapshot returns a copy that nothing will change. It is written only if a checkpoint is made.
+	Snapshot() any
+}
+
+// UnmarshalJSON leaves each value for its hook to decode.
+func (s *State) UnmarshalJSON(data []byte) error {
+	var raw map[string]json.RawMessage
+	err := json.Unmarshal(data, &raw)
+	*s = State{}
+	for name, value := range raw {
+		(*s)[name] = value
+	}
+	return err
+}
 
 // remembered yields the name and the place of each field of a hook that is state.
 func remembered(hook any) iter.Seq2[string, reflect.Value] {
@@ -36,13 +54,19 @@ func (m *Method) checkState() error {
 }
 
 // State returns a copy of what the hooks remember.
-func (m *Method) State() (_ State, err error) {
+func (m *Method) State() (State, error) {
 	s := State{}
 	for i, hook := range m.hooks {
 		for name, value := range remembered(hook) {
-			if s[name], err = json.Marshal(value.Interface()); err != nil {
+			if large, ok := value.Interface().(Snapshotter); ok {
+				s[name] = large.Snapshot()
+				continue
+			}
+			data, err := json.Marshal(value.Interface())
+			if err != nil {
 				return nil, fmt.Errorf("the state %q of %s cannot be saved: %w", name, m.kinds[i].name, err)
 			}
+			s[name] = json.RawMessage(data)
 		}
 	}
 	return s, nil
@@ -61,7 +85,8 @@ func (m *Method) Restore(s State) error {
 				continue
 			}
 			value.SetZero() // or a map would keep its newer entries
-			if err := json.Unmarshal(s[name], value.Addr().Interface()); err != nil {
+			data, err := json.Marshal(s[name])
+			if err := cmp.Or(err, json.Unmarshal(data, value.Addr().Interface())); err != nil {
 				return fmt.Errorf("the saved state %q does not fit %s: %w", name, m.kinds[i].name, err)
 			}
 		}

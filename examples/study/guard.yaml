@@ -20,9 +20,13 @@ parts:
   - tasks: [sokoban-collapse]
     methods: [sampo]
     seeds: [20, 21]
+    vary:
+      guard: [warn, recover]
 
   - tasks: [sokoban-tiny]
     methods: [grpo, rloo, gspo, cispo, sapo, gigpo, empg, sampo]
     seeds: [22]
     set:
       train.iterations: 80
+    vary:
+      guard: [warn, recover]

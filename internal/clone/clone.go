@@ -92,12 +92,12 @@ func (cl *Cloning) steps(ctx context.Context, run *rundir.Run, log func(step int
 	cl.Report.Progress(setup.Progress{Phase: "clone", Done: cl.at.Step, Total: c.Steps})
 	savedAt := time.Now()
 	for step, lessons := range cl.batches() {
-		loss, err := cl.Imitate(ctx, lessons, 1)
+		loss, err := cl.Imitate(ctx, lessons, 1, 1)
 		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return setup.Cause(ctx, err)
 		}
 		rate := c.LR * setup.Warmup(step, c.Warmup) * setup.Decay(step, c.Steps, c.Decay)
-		norm, _, err := cl.at.Optimiser.Step(context.WithoutCancel(ctx), cl.Arena, rate, 0, cl.Config.Train.GradClip)
+		norm, _, err := cl.at.Optimiser.Step(context.WithoutCancel(ctx), cl.Arena, engine.AdamW{Rate: rate, MaxNorm: cl.Config.Train.GradClip})
 		if err != nil {
 			return fmt.Errorf("cloning step %d: %w", step, err)
 		}

@@ -34,6 +34,8 @@ type Config struct {
 	tuning map[string]any
 	// adjusted says which of a recipe's settings were not used, and why.
 	adjusted string
+	// recipesUpdates says that a recipe chose train.minibatches, and so meant it.
+	recipesUpdates bool
 }
 
 // Recover bounds guard=recover.
@@ -86,6 +88,7 @@ type Train struct {
 	Passes         int     `yaml:"passes" in:"[1,1000]" doc:"Passes over a batch."`
 	Shuffle        bool    `yaml:"shuffle" doc:"Shuffle the turns before each pass, keeping equal prompts together."`
 	ShuffleRewards bool    `yaml:"shuffle_rewards" doc:"A control: deal each round's rewards out to its episodes at random, so that they teach nothing."`
+	Optimizer      string  `yaml:"optimizer" in:"adamw muon" doc:"For RL: adamw, or muon for the layers' matrices, with train.beta1 as its momentum and steps of AdamW's size. Cloning uses adamw."`
 	LR             float64 `yaml:"lr" in:"[0,1]" doc:"The learning rate."`
 	CriticLR       float64 `yaml:"critic_lr" in:"[0,1]" doc:"The learning rate of the value head; 0 is ten times train.lr."`
 	Warmup         int     `yaml:"warmup" in:"[0,1e8]" doc:"Updates over which the rate rises from zero."`
@@ -94,6 +97,7 @@ type Train struct {
 	Beta2          float64 `yaml:"beta2" in:"[0,1)" doc:"AdamW's second-moment decay."`
 	Epsilon        float64 `yaml:"epsilon" in:"[1e-30,1]" doc:"AdamW's epsilon."`
 	WeightDecay    float64 `yaml:"weight_decay" in:"[0,10]" doc:"AdamW's weight decay."`
+	MuonDecay      float64 `yaml:"muon_decay" in:"[0,10]" doc:"Muon's weight decay."`
 	GradClip       float64 `yaml:"grad_clip" in:"[0,1e9]" doc:"The gradient is scaled down to this norm; 0 is off."`
 }
 
@@ -103,6 +107,7 @@ type Eval struct {
 	Tasks       int     `yaml:"tasks" in:"[0,1e8]" doc:"How many tasks of the split; 0 is all."`
 	Samples     int     `yaml:"samples" in:"[1,65536]" doc:"Episodes on each task."`
 	Every       int     `yaml:"every" in:"[0,1e8]" resume:"free" doc:"Iterations between evaluations; 0 is only before and after RL."`
+	Times       int     `yaml:"times" in:"[0,1e6]" resume:"free" doc:"In place of eval.every, evaluate after each of this many equal shares of the run's tokens or iterations. The last of the two keys to be set counts."`
 	Temperature float64 `yaml:"temperature" in:"[0,100]" doc:"0 is greedy."`
 	TopK        int     `yaml:"top_k" in:"[0,16777216]" doc:"Sample from this many likeliest tokens; 0 is off."`
 	TopP        float64 `yaml:"top_p" in:"(0,1]" doc:"Sample from the likeliest tokens that hold this much probability; 1 is off."`

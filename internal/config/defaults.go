@@ -22,7 +22,7 @@ func defaults() *Config {
 		Clone:   Clone{Source: "expert", Episodes: 256, Batch: 32, LR: 1e-5},
 		Train: Train{
 			Iterations: 200, Groups: 16, GroupSize: 8, Minibatch: 256, Passes: 1,
-			LR: 1e-6, Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8, WeightDecay: 0.01, GradClip: 1,
+			Optimizer: "adamw", LR: 1e-6, Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8, WeightDecay: 0.01, MuonDecay: 0.1, GradClip: 1,
 		},
 		Eval:       Eval{Tasks: 128, Samples: 1, Every: 10, TopP: 1},
 		Checkpoint: Checkpoint{Every: 10, Keep: 3},

@@ -33,9 +33,12 @@ func (l Loader) Load(source string, overrides []string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	layers = conditioned(layers, last)
+	layers = append(conditioned(layers, last), last)
+	if err := l.forMethod(layers); err != nil {
+		return nil, err
+	}
 	b := builder{Loader: l, c: defaults(), origins: map[string]string{}, foreign: map[string]string{}}
-	for _, settings := range append(layers, last) {
+	for _, settings := range layers {
 		if err := b.apply(settings); err != nil {
 			return nil, err
 		}
@@ -60,8 +63,10 @@ func (l Loader) Load(source string, overrides []string) (*Config, error) {
 		}
 	}
 	b.sparePretrained(layers)
+	updates, _ := slices.Concat(layers...).last("train.minibatches")
+	c.recipesUpdates = updates.from.recipe && c.Train.Minibatches == 1
 	// A recipe that clones nothing gives way to a user who names something to clone.
-	steps, _ := slices.Concat(append(layers, last)...).last("clone.steps")
+	steps, _ := slices.Concat(layers...).last("clone.steps")
 	if (steps.origin == "" || steps.from.recipe && c.Clone.Steps == 0) && b.origins["clone.source"] != "" {
 		c.Clone.Steps = usualCloneSteps
 	}
@@ -188,6 +193,12 @@ func (b *builder) apply(settings layer) error {
 			c.Train.Iterations = 0
 		} else if s.key == "train.iterations" {
 			c.Train.Tokens = 0
+		}
+		// And for the two ways to space evaluations.
+		if s.key == "eval.times" && c.Eval.Times != 0 {
+			c.Eval.Every = 0
+		} else if s.key == "eval.every" {
+			c.Eval.Times = 0
 		}
 	}
 	b.limitParts(settings)

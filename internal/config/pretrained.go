@@ -13,11 +13,13 @@ import (
 
 const (
 	tinyModel  = "tiny"
-	quickstart = "sokoban-tiny"
+	quickstart = "quickstart"
+	testbed    = "sokoban-tiny"
 )
 
 // DefaultRecipe is the source to load when none is named: the quickstart or, since its rates would wreck a pretrained
-// model and its replies are too short for one, none. A Python task has recipes of its own.
+// model and its replies are too short for one, none. A Python task has recipes of its own. The quickstart's rates
+// suit its own method and task alone, so keys that change either start from the recipe that it extends.
 func DefaultRecipe(overrides []string) string {
 	settings, _ := parseOverrides(overrides) // Load reports a malformed one
 	model, ok := settings.last("model")
@@ -28,6 +30,11 @@ func DefaultRecipe(overrides []string) string {
 		return "python-tiny"
 	case pretrained:
 		return ""
+	case slices.ContainsFunc(settings, func(s setting) bool {
+		section, _, _ := strings.Cut(s.key, ".")
+		return slices.Contains([]string{"method", "methods", "dials", "train", "env"}, section)
+	}):
+		return testbed
 	}
 	return quickstart
 }
@@ -74,7 +81,7 @@ func (b *builder) sparePretrained(layers []layer) {
 			continue
 		}
 		for _, key := range []string{"train.lr", "clone.lr", "rollout.max_tokens"} {
-			if s, ok := settings.last(key); ok && s.origin == b.origins[key] {
+			if s, ok := slices.Concat(layers...).last(key); ok && s.from == model.from {
 				f, _ := find(c.fields(), key)
 				safe, _ := find(usual.fields(), key)
 				f.value.Set(safe.value)

@@ -125,7 +125,7 @@ func TestAPretrainedModelIsSparedATinyRecipe(t *testing.T) {
 		}
 		overrides := []string{"model=" + model, "clone.lr=0.002"}
 		wantValues(t, load(t, "small-tiny", overrides...), want...)
-		if got := DefaultRecipe(overrides); (got == quickstart) != tiny {
+		if got := DefaultRecipe(overrides); (got == quickstart || got == testbed) != tiny {
 			t.Errorf("%s starts from %q", model, got)
 		}
 	}

@@ -41,7 +41,7 @@ func (c *Config) warnOfUpdates(w *warnings) {
 	d := method.Dials
 	turns := int64(t.Groups) * int64(t.GroupSize) * int64(c.Env.MaxTurns)
 	const onPolicy = "with a single mini-batch and one pass every ratio is 1, so no clip or mask can fire"
-	w.add(t.Passes == 1 && t.Minibatches == 1, "train.minibatches is 1: %s", onPolicy)
+	w.add(t.Passes == 1 && t.Minibatches == 1 && !c.recipesUpdates, "train.minibatches is 1: %s", onPolicy)
 	w.add(t.Passes == 1 && int64(t.Minibatch) >= turns,
 		"train.minibatch=%d holds the whole batch (at most %d turns): %s", t.Minibatch, turns, onPolicy)
 	w.add(int64(t.Minibatches) > turns,
@@ -49,6 +49,8 @@ func (c *Config) warnOfUpdates(w *warnings) {
 	w.add(t.GroupSize == 1 && method.Needs.Peers,
 		"train.group_size is 1, but advantage=%s compares the episodes of a group, and one has nothing to be "+
 			"compared with", d.Advantage)
+	w.add(d.MaxLag > 0 && d.Of("mismatch") == "off",
+		"dials.max_lag=%d learns from episodes that older weights played, and nothing corrects for that; dials.mismatch=mask does", d.MaxLag)
 	w.add(t.LR == 0, "train.lr is 0, so RL will not change the policy")
 	w.add(t.CriticLR > 0 && !method.Needs.Critic, "train.critic_lr has no effect: advantage=%s uses no critic here", d.Advantage)
 }

@@ -24,3 +24,29 @@ when:
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAMethodHasTrainKeysOfItsOwn(t *testing.T) {
+	dir := t.TempDir()
+	path := file(t, dir, "base.yaml", `methods.gspo.train: {lr: 0.2, minibatches: 3}
+train: {lr: 0.1, minibatch: 7}
+when.token_budget.methods.grpo.train.lr: 0.3
+`)
+	wantValues(t, load(t, path, "method=grpo"), "train.lr=0.1", "train.minibatch=7")
+	wantValues(t, load(t, path, "method=grpo", "train.tokens=1000"), "train.lr=0.3")
+	wantValues(t, load(t, path, "method=grpo", "train.tokens=1000", "train.iterations=5"), "train.lr=0.1")
+	wantValues(t, load(t, path, "method=gspo"), "train.lr=0.2", "train.minibatch=0", "train.minibatches=3")
+	wantValues(t, load(t, path, "method=gspo", "train.lr=0.4"), "train.lr=0.4")
+	wantValues(t, load(t, path, "methods.sampo.train.lr=0.5", "train.lr=0.4"), "train.lr=0.5")
+	wantValues(t, load(t, file(t, dir, "mine.yaml", "extends: base.yaml\nmethod: gspo\ntrain.lr: 0.6")), "train.lr=0.6")
+	for key, want := range map[string]string{
+		"methods.gpso.train.lr=0.1":    "did you mean gspo",
+		"methods.gspo.train.lrr=0.1":   "did you mean train.lr",
+		"methods.gspo.train.lr=fast":   "methods.gspo.train.lr",
+		"methods.gspo.train.lr=7":      "methods.gspo.train.lr is 7",
+		"methods.gspo.train.tokens=10": "a budget of its own",
+	} {
+		if _, err := loader.Load(path, []string{key}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", key, err)
+		}
+	}
+}

@@ -13,6 +13,7 @@
 // 20 calm iterations. With no healthy checkpoint, the run's first is used.
 //
 // A recovery restores the weights, the optimiser and the hooks' state. The iteration number keeps rising, so that the
-// run meets new tasks, keeps its record of the collapse and ends when it was going to. The second remedy is one pass
-// with a sixteenth as many updates, but at least 4; masking alone has never been enough.
+// run meets new tasks, keeps its record of the collapse and ends when it was going to. The first recovery turns on
+// sequence masking, rehearsal and the filter, and leaves one pass with a sixteenth as many updates, but at least 4. Each
+// later one, or a first that has no updates to cut, leaves a quarter of the learning rate.
 package guard

@@ -103,10 +103,9 @@ func TestGuardSurvivesJSON(t *testing.T) {
 func TestRemediesComeInOrderAndSkipWhatIsSet(t *testing.T) {
 	d := rl.Dials{Surrogate: "cispo", SeqMask: "off"}
 	var r Remedy
-	r.Next(d, 64)
-	d.SeqMask = "all"
 	r.Next(d, 128)
-	if want := (Remedy{Attempts: 2, Mask: true, Updates: 8}); r != want {
+	d.SeqMask = "all"
+	if want := (Remedy{Attempts: 1, Mask: true, Updates: 8, Wins: true}); r != want {
 		t.Errorf("got %+v, want %+v", r, want)
 	}
 	if text := r.Next(d, r.Updates); r.RateCuts != 1 || !strings.Contains(text, "learning rate") {

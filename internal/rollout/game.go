@@ -100,8 +100,8 @@ func (g *game) play(ctx context.Context, r *Round, from rl.Fork) error {
 		turn.Reward, turn.Valid, seen = step.Reward, turn.Valid && !step.Invalid, step.Observation
 		record.Turns = append(record.Turns, turn)
 		record.Last, record.LastAnchor, record.LastState = seen.Text, seen.Anchor, cmp.Or(seen.State, seen.Anchor)
-		record.Success, record.Score, record.Void = step.Success, step.Score, record.Void || turn.Void
-		if step.Done || r.Enough != nil && r.Enough(record) {
+		record.Done, record.Success, record.Score, record.Void = step.Done, step.Success, step.Score, record.Void || turn.Void
+		if record.Stopped = !step.Done && k+1 < g.maxTurns && r.Enough != nil && r.Enough(record); step.Done || record.Stopped {
 			break
 		}
 	}

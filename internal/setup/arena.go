@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"arlarena/env"
 	"arlarena/internal/config"
@@ -28,9 +29,11 @@ type Arena struct {
 	Player   *rollout.Player
 	Producer rollout.Producer // plays the policy's episodes
 
-	warned map[string]bool
-	causes int // of failure, that have been named
-	grace  int // how many more batches may have no task that fits
+	sampler struct{ engine.Sampler } // behind the player and the producer
+	warning sync.Mutex               // hooks may warn while play overlaps learning
+	warned  map[string]bool
+	causes  int // of failure, that have been named
+	grace   int // how many more batches may have no task that fits
 }
 
 // Open reads the config's tasks. Its errors, like those of LoadModel, are of bad input.
@@ -81,7 +84,7 @@ func (a *Arena) connect() error {
 	if a.Player, err = a.Config.Rollout.NewPlayer(a.Source, a.Engine, a.Config.Env.Context == "chat"); err != nil {
 		return err
 	}
-	a.Producer = a.Player
+	a.Producer, a.Player.Sampler, a.sampler.Sampler = a.Player, &a.sampler, a.Engine
 	switch own, isAgent := a.Source.(*agent.Source); {
 	case isAgent && a.Player.Text != nil:
 		err = fmt.Errorf("env.name=agent records tokens, and the %s engine gives only text", a.Config.Engine.Name)
@@ -91,6 +94,16 @@ func (a *Arena) connect() error {
 		a.Report.Note("model " + model.Summary)
 	}
 	return err
+}
+
+// Pin has episodes played by a copy of the weights as they now are, until unpin is called.
+func (a *Arena) Pin(ctx context.Context) (unpin func(), err error) {
+	pinned, err := a.Engine.(engine.Pinner).Pin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	a.sampler.Sampler = pinned
+	return func() { a.sampler.Sampler = a.Engine }, nil
 }
 
 // CheckModel makes sure that the model is the one that a run began with.

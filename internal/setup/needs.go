@@ -14,11 +14,27 @@ import (
 	"arlarena/rl"
 )
 
+// Unsuited is the error of a method that needs what its task or its engine lacks.
+type Unsuited struct {
+	error
+	Lacks string
+}
+
+func unsuited(lacks, format string, args ...any) error {
+	return Unsuited{fmt.Errorf(format, args...), lacks}
+}
+
+// Lacks says what is missing if err is [Unsuited], and is otherwise empty.
+func Lacks(err error) string {
+	u, _ := errors.AsType[Unsuited](err)
+	return u.Lacks
+}
+
 // Check refuses a run whose method needs what its engine lacks, as far as that is known with nothing loaded.
 func Check(cfg *config.Config) error {
 	if m := cfg.NewMethod(); cfg.Train.Learns() {
 		if m.Needs.Teacher && m.Dials.Teacher == "" {
-			return fmt.Errorf("dials.advantage=%s needs a teacher: set dials.teacher to a model with the policy's tokenizer", m.Dials.Advantage)
+			return unsuited("a teacher (dials.teacher)", "dials.advantage=%s needs a teacher: set dials.teacher to a model with the policy's tokenizer", m.Dials.Advantage)
 		}
 		if err := m.Fit(cfg.Train.GroupSize); err != nil {
 			return err
@@ -42,11 +58,15 @@ func checkEngine(cfg *config.Config, model engine.Info) error {
 		return fmt.Errorf("replies would be sampled at rollout.temperature=%g, but the %s engine scores them at 1, "+
 			"which biases the gradient: set rollout.temperature=1", cfg.Rollout.Temperature, cfg.Engine.Name)
 	case m.Needs.Critic && !model.Critic:
-		return fmt.Errorf("dials.advantage=%s needs a value head, which the %s engine lacks", m.Dials.Advantage, cfg.Engine.Name)
+		return unsuited("an engine with a value head", "dials.advantage=%s needs a value head, which the %s engine lacks", m.Dials.Advantage, cfg.Engine.Name)
+	case m.Dials.MaxLag > 0 && !model.Snapshots:
+		return unsuited("an engine with snapshots", "dials.max_lag=%d needs a sampler with its own copy of the weights, which the %s engine lacks", m.Dials.MaxLag, cfg.Engine.Name)
+	case cfg.Train.Optimizer == "muon" && model.NoMuon:
+		return fmt.Errorf("train.optimizer is muon, but the %s engine has only adamw", cfg.Engine.Name)
 	case m.Dials.KLCoef > 0 && model.NoReference:
 		return fmt.Errorf("dials.kl_coef is %g, but the engine holds no reference: set engine.ref_url to a second server, or dials.kl_coef=0", m.Dials.KLCoef)
 	case m.Needs.Reference && model.NoReference:
-		return fmt.Errorf("method %s needs a reference, which the %s engine lacks as it is set up", cfg.Method, cfg.Engine.Name)
+		return unsuited("an engine with a reference", "method %s needs a reference, which the %s engine lacks as it is set up", cfg.Method, cfg.Engine.Name)
 	}
 	return nil
 }
@@ -89,7 +109,7 @@ func (a *Arena) checkNeeds(ctx context.Context, needs rl.Needs, task env.Task) e
 		}
 	}
 	if lacking != "" {
-		return fmt.Errorf("method %s, with these dials, needs %s, which env.name=%s does not give", c.Method, lacking, cmp.Or(task.Part, c.Env.Name))
+		return unsuited(lacking, "method %s, with these dials, needs %s, which env.name=%s does not give", c.Method, lacking, cmp.Or(task.Part, c.Env.Name))
 	}
 	return nil
 }

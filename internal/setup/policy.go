@@ -54,6 +54,7 @@ func openEngine(ctx context.Context, cfg *config.Config, report Reporter, task e
 	e, err := cfg.Engine.Options.Open(ctx, engine.Settings{
 		Model: cfg.Model, Seed: uint64(seed.Seed(cfg.Seed).For("weights")), Threads: cfg.Threads, Words: task.Words, Images: task.Images, Hub: hub, Warn: report.Warn,
 		LoRA: cfg.LoRA, Training: training, LeastContext: cfg.Rollout.MaxTokens + cmp.Or(cfg.Rollout.MaxPromptTokens, usualPrompt),
+		Snapshots: training && cfg.Train.Learns() && cfg.NewMethod().Dials.MaxLag > 0,
 	})
 	if err != nil {
 		return nil, err

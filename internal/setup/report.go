@@ -32,6 +32,8 @@ type Progress struct {
 
 // Warn gives the first warning on each topic; the metrics count the rest.
 func (a *Arena) Warn(topic, message string) {
+	a.warning.Lock()
+	defer a.warning.Unlock()
 	if !a.warned[topic] {
 		a.warned[topic] = true
 		a.Report.Warn(message)

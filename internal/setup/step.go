@@ -21,12 +21,12 @@ type Optimiser struct {
 	Skipped int `json:"skipped"` // updates in a row whose gradient was not finite
 }
 
-// Step applies the accumulated gradient, and returns its norm. One that is not finite is not taken.
-func (o *Optimiser) Step(ctx context.Context, a *Arena, rate, criticRate, maxNorm float64) (norm float64, taken bool, err error) {
+// Step applies the accumulated gradient, and returns its norm. One that is not finite is not taken. The betas, epsilon
+// and weight decay are the config's.
+func (o *Optimiser) Step(ctx context.Context, a *Arena, step engine.AdamW) (norm float64, taken bool, err error) {
 	c := a.Config.Train
-	norm, err = a.Engine.Step(ctx, engine.AdamW{
-		Rate: rate, CriticRate: criticRate, Beta1: c.Beta1, Beta2: c.Beta2, Epsilon: c.Epsilon, WeightDecay: c.WeightDecay, MaxNorm: maxNorm,
-	})
+	step.Beta1, step.Beta2, step.Epsilon, step.WeightDecay = c.Beta1, c.Beta2, c.Epsilon, c.WeightDecay
+	norm, err = a.Engine.Step(ctx, step)
 	if err != nil || !math.IsNaN(norm) && !math.IsInf(norm, 0) {
 		o.Skipped = 0
 		return norm, err == nil, err
@@ -39,13 +39,13 @@ func (o *Optimiser) Step(ctx context.Context, a *Arena, rate, criticRate, maxNor
 }
 
 // Imitate adds the gradient of the replies' mean cross-entropy, times weight, to that of the next step. It returns that loss.
-func (a *Arena) Imitate(ctx context.Context, lessons []engine.Sequence, weight float64) (loss float64, err error) {
+func (a *Arena) Imitate(ctx context.Context, lessons []engine.Sequence, weight, temperature float64) (loss float64, err error) {
 	tokens := 0
 	for _, lesson := range lessons {
 		tokens += len(lesson.Reply)
 	}
 	each := -weight / float64(tokens)
-	err = a.Engine.Accumulate(ctx, engine.Batch{Sequences: lessons, Temperature: 1}, func(_ int, s engine.Scores) engine.Scores {
+	err = a.Engine.Accumulate(ctx, engine.Batch{Sequences: lessons, Temperature: temperature}, func(_ int, s engine.Scores) engine.Scores {
 		for _, logprob := range s.Logprobs {
 			loss += each * logprob
 		}

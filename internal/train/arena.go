@@ -3,6 +3,7 @@ package train
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync/atomic"
 
 	"arlarena/env"
@@ -17,11 +18,15 @@ type arena struct {
 	t                   *Trainer
 	tally               rollout.Tally
 	groups, informative int
-	filled              int  // groups that kept an episode; the tally counts one for each wave of forks
-	scored              int  // tokens, in the hooks' own passes
-	aided               bool // some episodes began with the expert's turns
-	imitated            bool // since the last step
+	filled              int      // groups that kept an episode; the tally counts one for each wave of forks
+	scored              int      // tokens, in the hooks' own passes
+	aided               bool     // some episodes began with the expert's turns
+	imitated            bool     // since the last step
+	updates             int      // RL steps behind the weights that played
+	overlap             *overlap // while the learner works on an earlier batch
 }
+
+var errBusy = errors.New("a hook asked for the learner during play, which dials.max_lag overlaps with learning")
 
 func (a *arena) Tasks() []env.Task { return a.t.tasks }
 func (a *arena) Vocabulary() int   { return a.t.Engine.Info().Tokenizer.Size() }
@@ -60,6 +65,9 @@ func (a *arena) Score(ctx context.Context, w rl.Weights, sequences []rl.Sequence
 	if len(sequences) == 0 {
 		return nil, nil
 	}
+	if a.overlap != nil {
+		return nil, errBusy
+	}
 	for _, s := range sequences {
 		a.scored += len(s.Reply)
 	}
@@ -71,9 +79,12 @@ func (a *arena) Score(ctx context.Context, w rl.Weights, sequences []rl.Sequence
 }
 
 func (a *arena) Imitate(ctx context.Context, sequences []rl.Sequence, weight float64) (err error) {
+	if a.overlap != nil {
+		return errBusy
+	}
 	if len(sequences) > 0 {
 		a.imitated = true
-		_, err = a.t.Imitate(ctx, sequences, weight)
+		_, err = a.t.Imitate(ctx, sequences, weight, a.t.Config.Rollout.Temperature)
 	}
 	return err
 }

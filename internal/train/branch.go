@@ -56,7 +56,7 @@ func (t *Trainer) branch(ctx context.Context, l config.Loader, from *rundir.Pare
 // afterCloning are the keys and sections that cloning never reads. A key that is not listed is taken to matter.
 var afterCloning = strings.Fields(`method dials guard recover threads report_to eval checkpoint episodes
 	train.iterations train.tokens train.groups train.group_size train.minibatch train.minibatches train.passes train.shuffle
-	train.shuffle_rewards train.lr train.critic_lr train.warmup train.decay
+	train.shuffle_rewards train.optimizer train.muon_decay train.lr train.critic_lr train.warmup train.decay
 	rollout.concurrency rollout.start_turns rollout.grow_iterations`)
 
 // ShapesClone reports whether key may change the weights that cfg has before RL. If two configs agree on all such keys,

@@ -15,6 +15,14 @@ func (s *state) spent(c config.Train) bool {
 	return s.Iteration >= c.Iterations
 }
 
+// done is how much of the run is behind it.
+func (s *state) done(c config.Train) float64 {
+	if c.Tokens > 0 {
+		return min(1, float64(s.Tokens)/float64(c.Tokens))
+	}
+	return float64(s.Iteration) / float64(max(1, c.Iterations))
+}
+
 // share is how much of the run will be done after the next iteration, which samples so many tokens.
 func (s *state) share(c config.Train, tokens int) float64 {
 	if c.Tokens > 0 {

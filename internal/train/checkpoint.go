@@ -35,11 +35,12 @@ type state struct {
 	Best        int     `json:"best"`
 	BestSuccess float64 `json:"best_success"`
 
-	First   int              `json:"first"` // the iteration that this run began at: 0 unless it is a branch
-	Before  *eval.Evaluation `json:"before"`
-	After   *eval.Evaluation `json:"after"`
-	AfterAt int              `json:"after_at"`
-	Example eval.Example     `json:"example"`
+	First      int              `json:"first"` // the iteration that this run began at: 0 unless it is a branch
+	Before     *eval.Evaluation `json:"before"`
+	After      *eval.Evaluation `json:"after"`
+	AfterShare float64          `json:"after_share,omitempty"` // of the run
+	AfterAt    int              `json:"after_at"`
+	Example    eval.Example     `json:"example"`
 }
 
 func (t *Trainer) checkpoint(ctx context.Context) error {
@@ -47,7 +48,7 @@ func (t *Trainer) checkpoint(ctx context.Context) error {
 	if s.Before != nil && s.AfterAt == s.Iteration && s.After.Merit() > s.BestSuccess {
 		s.Best, s.BestSuccess = s.Iteration, s.After.Merit()
 	}
-	if err := t.run.Save(s.Iteration, s, func(dir string) error { return t.Engine.Save(ctx, dir) }); err != nil {
+	if err := t.run.Save(s.Iteration, s, func(dir string) error { return errors.Join(t.Engine.Save(ctx, dir), t.saveAhead(dir)) }); err != nil {
 		return err
 	}
 	t.saved, t.unsaved = s.Iteration, false

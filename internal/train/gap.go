@@ -41,7 +41,7 @@ func checkGap(b *rl.Batch, model engine.Info, learner func(*rl.Turn) []float64) 
 	// A sampler that is far closer to the reference than to the policy is stuck, however little the policy has moved.
 	const least, closer = 1e-3, 10
 	stuck := !model.NoReference && g.mean > least && closer*measureGap(b, func(t *rl.Turn) []float64 { return t.Ref }).mean < g.mean
-	if model.MaxGap == 0 || g.mean <= model.MaxGap && !stuck {
+	if model.MaxGap == 0 || b.Dials.MaxLag > 0 || g.mean <= model.MaxGap && !stuck {
 		return nil
 	}
 	cause := "It may be serving old weights, or another model, precision or temperature than the learner's; " +
@@ -62,7 +62,7 @@ func checkGap(b *rl.Batch, model engine.Info, learner func(*rl.Turn) []float64) 
 // update's loss, and returns the check to make before its step.
 func (t *Trainer) watchGap(b *rl.Batch, turns []*rl.Turn, loss engine.Loss) (_ engine.Loss, check func() error) {
 	model, seen := t.Engine.Info(), map[*rl.Turn][]float64{}
-	if !model.Near || t.moved {
+	if !model.Near || t.moved || b.Dials.MaxLag > 0 {
 		return loss, func() error { return nil }
 	}
 	model.NoReference = true // such a sampler has no weights of its own to be stuck on

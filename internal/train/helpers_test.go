@@ -23,7 +23,7 @@ import (
 	"arlarena/recipes"
 )
 
-var loader = config.Loader{Envs: []env.Kind{sokoban.Kind, doorsKind}, Engines: []engine.Kind{native.Kind, tableKind}, Recipes: recipes.FS}
+var loader = config.Loader{Envs: []env.Kind{sokoban.Kind, doorsKind, mazeKind}, Engines: []engine.Kind{native.Kind, tableKind}, Recipes: recipes.FS}
 
 // small makes a run of a fraction of a second, whose clone is good enough to win sometimes.
 var small = strings.Fields(`threads=1 env.draws=400 env.max_turns=4 engine.tiny.width=32 engine.tiny.ffn=32 engine.tiny.layers=1

@@ -88,6 +88,8 @@ func TestNeedsAreCheckedBeforeAnyWork(t *testing.T) {
 		"method=grpo":                             "dials.kl_coef is 0.01, but the engine holds no reference",
 		"method=ppo dials.kl_coef=0":              "needs a value head",
 		"dials.everything=true dials.kl_coef=0":   "needs a reference",
+		"method=grpo-decoupled":                   "needs a sampler with its own copy of the weights",
+		"train.optimizer=muon":                    "has only adamw",
 		"dials.kl_coef=0 rollout.temperature=0.7": "set rollout.temperature=1",
 	} {
 		if a := toy(t, "engine.plain=true clone.steps=5 "+keys).fails(t, want); len(a.Config.Engine.Options.(*table).calls) > 0 {

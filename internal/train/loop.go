@@ -37,48 +37,51 @@ func (t *Trainer) Run(ctx context.Context) (result *Result, err error) {
 	}
 }
 
-// iterate makes one batch, and takes it through every stage.
+// iterate takes one batch through every stage. Under max_lag that batch was played earlier, and a later one is played meanwhile.
 func (t *Trainer) iterate(ctx context.Context) error {
-	s, began := &t.state, time.Now()
-	c, dials := t.inForce()
-	a := &arena{t: t}
-	b := &rl.Batch{
-		Arena: a, Iteration: s.Iteration + 1, Share: s.share(c, 0), MaxTokens: t.Config.Rollout.MaxTokens, MaxNorm: c.GradClip,
-		Seed: t.Seed.For("hooks").At(s.Iteration + 1), Dials: dials, Metrics: map[string]float64{},
+	s, watch := &t.state, startStopwatch()
+	c, _ := t.inForce()
+	queue, err := t.fill(ctx)
+	if err != nil {
+		return fmt.Errorf("iteration %d: %w", s.Iteration+1, err)
 	}
-	if err := t.play(ctx, b, a); err != nil {
-		return fmt.Errorf("iteration %d: %w", b.Iteration, err)
-	}
-	played := time.Now()
-	b.Share = s.share(c, a.tally.Sampled)
+	b, a := t.take(queue, c)
 	t.clearNoise(b)
+	watch.lap("rollout")
 
 	// Weights are only consistent between iterations, so whatever follows play runs to its end.
 	ctx = context.WithoutCancel(ctx)
-	err := t.score(ctx, b)
+	join := t.playAhead(ctx, queue)
+	err = t.score(ctx, b)
 	if err == nil {
 		err = t.method.Credit(ctx, b)
 	}
 	if err == nil {
 		err = t.learn(ctx, b, a, c)
 	}
+	watch.lap("update")
+	unplayed := join()
 	if err == nil {
 		s.RL, err = t.method.State()
 	}
 	if err != nil {
 		return fmt.Errorf("iteration %d: %w", b.Iteration, err)
 	}
+	watch.lap("rollout")
 
-	s.Iteration, s.Tokens, s.Owed, t.moved = b.Iteration, s.Tokens+a.tally.Sampled, true, false
+	b.Metrics["tokens"] = float64(queue.sampled)
+	s.Iteration, s.Tokens, s.Owed, t.moved, t.ahead = b.Iteration, s.Tokens+queue.sampled, true, false, queue.batches
 	line := map[string]any{}
+	if c.Tokens > 0 {
+		line["tokens_total"] = s.Tokens
+	}
 	verdict := t.watch(ctx, b.Metrics, line)
-	clock := map[string]float64{"rollout": played.Sub(began).Seconds(), "update": time.Since(played).Seconds()}
-	if err := errors.Join(t.record(b, line, clock), verdict); err != nil {
+	if err := errors.Join(t.record(b, line, watch.read()), verdict); err != nil {
 		t.moved = true // what the guard stopped, or what has no record, is not to be saved
 		return err
 	}
 	t.progress("", 0, 0)
-	return nil
+	return unplayed
 }
 
 // play fills the batch: it chooses tasks, plays a round of them, and curates it, for as long as a hook wants more.
@@ -91,6 +94,7 @@ func (t *Trainer) play(ctx context.Context, b *rl.Batch, a *arena) error {
 			MaxTurns: turnLimit(c, b.Iteration), Seed: stream, Temperature: c.Rollout.Temperature,
 		}
 		t.method.Choose(b, &round)
+		a.overlap.begin()
 		groups, err := t.method.Play(ctx, b, round)
 		if err != nil {
 			return err
@@ -100,12 +104,9 @@ func (t *Trainer) play(ctx context.Context, b *rl.Batch, a *arena) error {
 		}
 		a.count(groups)
 		b.Metrics["max_turns"] = float64(round.MaxTurns)
+		a.overlap.await()
 		again = t.method.Curate(b, groups)
 	}
-	if err := t.Review(&a.tally); err != nil {
-		return err
-	}
-	t.describePlay(b, a)
 	return nil
 }
 
@@ -113,7 +114,9 @@ func (t *Trainer) play(ctx context.Context, b *rl.Batch, a *arena) error {
 func (t *Trainer) score(ctx context.Context, b *rl.Batch) error {
 	t.progress("scoring", 0, 0)
 	turns, model, critic := b.Turns(), t.Engine.Info(), t.method.Needs.Critic
-	if !model.NoReference {
+	// A sampler that may be stuck on old weights is told by its nearness to the reference.
+	gapped := !model.Exact && !model.Near
+	if model.NoReference = model.NoReference || !t.method.Needs.Reference && (!gapped || model.Snapshots); !model.NoReference {
 		scores, err := t.Engine.Score(ctx, rl.Reference, t.forEngine(turns, false))
 		if err != nil {
 			return err
@@ -127,7 +130,7 @@ func (t *Trainer) score(ctx context.Context, b *rl.Batch) error {
 	for e := range b.Episodes() {
 		for k := range e.Turns {
 			turn := &e.Turns[k]
-			if turn.Old = (rl.Scores{Logprobs: turn.Logprobs, Entropies: turn.Entropies}); !model.Exact && !model.Near || critic || e.Replayed {
+			if turn.Old = (rl.Scores{Logprobs: turn.Logprobs, Entropies: turn.Entropies}); gapped || b.Dials.MaxLag > 0 || critic || e.Replayed {
 				unknown = append(unknown, turn)
 			}
 		}
@@ -141,7 +144,7 @@ func (t *Trainer) score(ctx context.Context, b *rl.Batch) error {
 			turn.Old = scores[i]
 		}
 	}
-	if !model.Exact && !model.Near {
+	if gapped || b.Dials.MaxLag > 0 {
 		if err := checkGap(b, model, func(t *rl.Turn) []float64 { return t.Old.Logprobs }); err != nil {
 			return err
 		}
@@ -162,9 +165,11 @@ func (t *Trainer) learn(ctx context.Context, b *rl.Batch, a *arena, c config.Tra
 			return err
 		}
 		share := setup.Warmup(s.Updates+1, c.Warmup) * s.decay(c)
-		taken.rate, taken.lags, a.imitated = share*c.LR, append(taken.lags, float64(len(taken.norms))), false
+		taken.rate, taken.lags, a.imitated = share*c.LR, append(taken.lags, float64(s.Updates-a.updates)), false
 		var err error
-		u.Norm, u.Taken, err = s.Step(ctx, t.Arena, taken.rate, share*cmp.Or(c.CriticLR, 10*c.LR), u.MaxNorm)
+		u.Norm, u.Taken, err = s.Step(ctx, t.Arena, engine.AdamW{
+			Rate: taken.rate, CriticRate: share * cmp.Or(c.CriticLR, 10*c.LR), MaxNorm: u.MaxNorm, Muon: c.Optimizer == "muon", MuonDecay: c.MuonDecay,
+		})
 		if t.moved = t.moved || u.Taken || err != nil && !errors.Is(err, setup.ErrNotFinite); err != nil {
 			return fmt.Errorf("%w. %s", err, t.howToRetry())
 		}
@@ -179,39 +184,4 @@ func (t *Trainer) learn(ctx context.Context, b *rl.Batch, a *arena, c config.Tra
 	}
 	taken.describe(b, a)
 	return err
-}
-
-// accumulate hands the engine the gradient of one update: it scores each turn, and the objective answers with derivatives.
-func (t *Trainer) accumulate(ctx context.Context, b *rl.Batch, turns []*rl.Turn, diagnostics *rl.Diagnostics) error {
-	if len(turns) == 0 {
-		return nil
-	}
-	batch := t.forEngine(turns, t.method.Needs.Critic)
-	if b.Dials.NeedsCurrent() {
-		scores, err := t.Engine.Score(ctx, rl.Policy, batch)
-		if err != nil {
-			return err
-		}
-		for i, turn := range turns {
-			turn.Current = scores[i].Logprobs
-		}
-	}
-	objective, err := t.method.Objective(b, turns)
-	if err != nil {
-		return err
-	}
-	loss, checkGap := t.watchGap(b, turns, objective.Gradient)
-	if err := cmp.Or(t.Engine.Accumulate(ctx, batch, loss), objective.Err(), checkGap()); err != nil {
-		return err
-	}
-	diagnostics.Add(objective)
-	return nil
-}
-
-func (t *Trainer) forEngine(turns []*rl.Turn, values bool) engine.Batch {
-	batch := engine.Batch{Sequences: make([]rl.Sequence, len(turns)), Temperature: t.Config.Rollout.Temperature, Values: values}
-	for i, turn := range turns {
-		batch.Sequences[i] = turn.Sequence()
-	}
-	return batch
 }

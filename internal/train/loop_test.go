@@ -60,6 +60,8 @@ func TestWhatTheLoopAsksOfAnEngine(t *testing.T) {
 	for keys, want := range map[string]string{
 		"method=grpo":                     start + "score reference 71, accumulate 35, step 0.3 1, accumulate 36, step 0.3 1, sample, save, export",
 		"method=grpo engine.inexact=true": start + "score reference 71, score policy 71, accumulate 35, step 0.3 1, accumulate 36, step 0.3 1, sample, save, export",
+		"method=grpo dials.kl_coef=0":     start + "accumulate 35, step 0.3 1, accumulate 36, step 0.3 1, sample, save, export",
+		"method=grpo-decoupled":           start + "pin, score reference 71, score policy 71, accumulate 35, step 0.3 1, accumulate 36, step 0.3 1, sample, save, export",
 		"method=ppo train.minibatches=1":  start + "score reference 71, score policy 71 values:true, accumulate 71 values:true, step 0.3 1, sample, save, export",
 		"method=grpo dials.seq_mask=kept dials.adaptive_clip=true train.warmup=3": start +
 			"score reference 71, score policy 35, accumulate 35, step 0.1 0.25, score policy 36, accumulate 36, step 0.2 0.254, sample, save, export",

@@ -101,7 +101,7 @@ func (t *Trainer) resume(ctx context.Context, now rundir.Manifest, config []byte
 	} else {
 		t.origin, t.saved = resumed, iteration
 		t.HasPlayed()
-		err = t.Engine.Load(ctx, dir)
+		err = errors.Join(t.Engine.Load(ctx, dir), t.loadAhead(dir))
 	}
 	if err != nil {
 		return err

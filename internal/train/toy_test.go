@@ -120,7 +120,7 @@ func (e *table) Open(_ context.Context, s engine.Settings) (_ engine.Engine, err
 }
 
 func (e *table) Info() engine.Info {
-	return engine.Info{Tokenizer: e.tokenizer, Context: 1000, Digest: "table", Exact: !e.Inexact, Near: e.Near, MaxGap: 0.1, Noise: e.Noise, Critic: !e.Plain, NoReference: e.Plain, Untempered: e.Plain}
+	return engine.Info{Tokenizer: e.tokenizer, Context: 1000, Digest: "table", Exact: !e.Inexact, Near: e.Near, MaxGap: 0.1, Noise: e.Noise, Critic: !e.Plain, Snapshots: !e.Plain, NoMuon: e.Plain, NoReference: e.Plain, Untempered: e.Plain}
 }
 
 func (e *table) record(format string, args ...any) {
@@ -238,6 +238,11 @@ func (e *table) Step(_ context.Context, o engine.AdamW) (norm float64, _ error) 
 		e.weights[engine.Policy][key] = w
 	}
 	return norm, nil
+}
+
+func (e *table) Pin(context.Context) (engine.Sampler, error) {
+	e.record("pin")
+	return &table{weights: [2]map[string]row{maps.Clone(e.weights[engine.Policy])}}, nil
 }
 
 func (e *table) Freeze(context.Context) error {

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,7 @@ type Trainer struct {
 	cloning *clone.Cloning // for a fresh run
 
 	state    state
+	ahead    []played // under max_lag, the batches of the next iterations
 	origin   origin
 	saved    int  // the iteration of the newest checkpoint
 	unsaved  bool // there has been an evaluation since
@@ -84,7 +86,7 @@ func (t *Trainer) start(ctx context.Context) error {
 			return err
 		}
 	}
-	return t.method.Restore(s.RL)
+	return cmp.Or(t.addRemedies(), t.method.Restore(s.RL))
 }
 
 // settle does the evaluation and the checkpoint that are due after an iteration.
@@ -93,7 +95,7 @@ func (t *Trainer) settle(ctx context.Context) error {
 	if !s.Owed {
 		return nil
 	}
-	if due(s.Iteration, c.Eval.Every) {
+	if times := float64(c.Eval.Times); due(s.Iteration, c.Eval.Every) || int(times*s.done(c.Train)+1e-9) > int(times*s.AfterShare+1e-9) {
 		if err := t.assess(ctx); err != nil {
 			return err
 		}
@@ -116,7 +118,7 @@ func (t *Trainer) assess(ctx context.Context) error {
 		return err
 	}
 	s := &t.state
-	s.After, s.AfterAt, s.Example, t.unsaved = e, s.Iteration, e.Example, true
+	s.After, s.AfterAt, s.AfterShare, s.Example, t.unsaved = e, s.Iteration, s.done(t.Config.Train), e.Example, true
 	note := fmt.Sprintf("iteration %d: %.1f%% success on %d %s tasks", s.Iteration, 100*e.Success, e.Tasks, e.Split)
 	if e.Failed > 0 {
 		note += fmt.Sprintf(" (%d episodes failed, and count as losses)", e.Failed)

@@ -55,6 +55,9 @@ func (t *Trainer) watch(ctx context.Context, metrics map[string]float64, line ma
 			trouble, s.Healthy, t.run.ModelDir(), retry)
 	}
 	remedy := s.Remedies.Next(dials, updates)
+	if err := t.addRemedies(); err != nil {
+		return err
+	}
 	line["guard_remedy"] = remedy
 	t.Report.Warn(fmt.Sprintf("%s. Going back to checkpoint %d with %s (recovery %d of %d)",
 		trouble, s.Healthy, remedy, s.Remedies.Attempts, c.Recover.Attempts))
@@ -74,8 +77,14 @@ func (t *Trainer) rollBack(ctx context.Context) error {
 		return err
 	}
 	t.state.Updates, t.state.RL, t.state.Guard = then.Updates, then.RL, then.Guard
-	t.state.Guard.Wary = true
+	t.state.Guard.Wary, t.ahead = true, nil
 	return cmp.Or(t.method.Restore(then.RL), t.Engine.Load(ctx, dir))
+}
+
+// addRemedies gives the method the hooks that the guard has asked for.
+func (t *Trainer) addRemedies() error {
+	m := t.method
+	return m.SwitchOn(t.state.Remedies.Hooks(m.Dials, m.Needs.Peers && t.Config.Train.GroupSize > 1))
 }
 
 // inForce returns the settings in force once the guard's remedies are applied.

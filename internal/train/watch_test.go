@@ -67,11 +67,11 @@ func TestGuardRecoversInStagesAndRepeatably(t *testing.T) {
 	for _, alarm := range alarms(t, a) {
 		remedies = append(remedies, alarm["guard_remedy"])
 	}
-	want := []any{"sequence masking on", "4 updates per rollout instead of 32", "a quarter of the learning rate"}
-	if len(remedies) < 3 || !reflect.DeepEqual(remedies[:3], want) {
+	want := []any{"sequence masking, 4 updates per rollout instead of 32, more weight on wins", "a quarter of the learning rate"}
+	if len(remedies) < 2 || !reflect.DeepEqual(remedies[:2], want) {
 		t.Fatalf("remedies: %q", remedies)
 	}
-	if last := lines(t, a.Dir, "train")[15]; last["updates"] != 4.0 || last["lr"].(float64) > 1e-2 || last["masked_frac"] == 0.0 {
+	if last := lines(t, a.Dir, "train")[15]; last["updates"] != 4.0 || last["lr"].(float64) > 1e-2 || last["masked_frac"] == 0.0 || last["lessons"] == nil || last["rounds"] == 1.0 {
 		t.Errorf("the remedies are not in force at the end: %v", last)
 	}
 
