@@ -8,11 +8,13 @@ import (
 	"strings"
 
 	reports "arlarena/internal/report"
+	"arlarena/internal/results"
 )
 
 type reportCommand struct {
 	Dir      string `arg:"" help:"A study's folder, any folder of runs, or one run."`
 	Baseline string `placeholder:"METHOD|LABEL=VALUE" help:"What the arms are compared with (default: the study's baseline, or grpo)."`
+	Equal    string `enum:"tokens,time" default:"tokens" help:"Compare runs that spent different amounts at equal sampled tokens, or at equal processor time."`
 	Out      string `placeholder:"DIR" help:"Where the report's files go (default: the folder itself)."`
 }
 
@@ -20,6 +22,9 @@ func (c *reportCommand) Run(a *app) error {
 	r, err := reports.Read(c.Dir, c.Baseline)
 	if err != nil {
 		return usageError{err}
+	}
+	if c.Equal == "time" {
+		r.Equal = results.AtEqualTime
 	}
 	// The tables come first, so that a folder that cannot be written to still gives them.
 	if _, err := fmt.Fprint(a.out, printable(r.Text())); err != nil {

@@ -13,7 +13,7 @@ import (
 )
 
 type studyCommand struct {
-	Args   []string `arg:"" optional:"" name:"name|file.yaml|key=value" help:"A built-in study (quick, paper) or a YAML file, and keys to change in every arm; seeds=N is one too."`
+	Args   []string `arg:"" optional:"" name:"name|file.yaml|key=value" help:"A built-in study (quick, paper, methods, efficiency) or a YAML file, and keys to change in every arm; seeds=N is one too."`
 	Out    string   `placeholder:"DIR" help:"The study's folder (default: runs/NAME). A study that is already there is resumed."`
 	Plan   bool     `help:"Check the study, print its plan and estimated time, and stop."`
 	Shard  string   `placeholder:"I/N" help:"Run only the I-th of N parts, counting from 1."`

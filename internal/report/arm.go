@@ -19,6 +19,14 @@ func (a *arm) finished() []*results.Run {
 	return slices.DeleteFunc(slices.Clone(a.runs), func(run *results.Run) bool { return run.State != results.Finished })
 }
 
+// unsuited says why the arm was not run, if its method needs what its task or engine lacks.
+func (a *arm) unsuited() string {
+	if a.runs[0].State == results.NotApplicable {
+		return a.runs[0].Note
+	}
+	return ""
+}
+
 // estimate is a measure with its interval over seeds.
 func (a *arm) estimate(measure string) contrast { return contrastOf(measure, [][]*arm{{a}}, nil) }
 

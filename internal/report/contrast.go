@@ -18,6 +18,16 @@ type contrast struct {
 // contrastOf takes the terms of plus less those of minus. A term is the mean of its arms.
 func contrastOf(measure string, plus, minus [][]*arm) (c contrast) {
 	all := slices.Concat(slices.Concat(plus, minus)...)
+	if measure == results.AtEqualTokens || measure == results.AtEqualTime {
+		level := levelOf(measure, all)
+		cut := func(terms [][]*arm) (out [][]*arm) {
+			for _, term := range terms {
+				out = append(out, cutAll(level, term))
+			}
+			return out
+		}
+		return contrastOf("success", cut(plus), cut(minus))
+	}
 	var seeds []stats.Seed
 	var values []float64
 	failed := 0

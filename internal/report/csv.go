@@ -14,7 +14,7 @@ import (
 func (r *Report) csv() string {
 	labels := r.plan.LabelNames()
 	splits := splitsOf(r.arms)
-	names, _ := r.arms[0].columns(splits)
+	names, _ := r.arms[0].columns(splits, comparison{arm: r.arms[0]})
 	var header []string
 	for _, label := range labels {
 		if slices.Contains(names, label) {
@@ -23,12 +23,13 @@ func (r *Report) csv() string {
 		header = append(header, inert(label))
 	}
 	rows := [][]string{append(header, names...)}
+	compared := r.comparisons()
 	for _, a := range r.arms {
 		var row []string
 		for _, label := range labels {
 			row = append(row, inert(a.Labels.Get(label)))
 		}
-		_, values := a.columns(splits)
+		_, values := a.columns(splits, compared[a])
 		rows = append(rows, append(row, values...))
 	}
 	var b strings.Builder
@@ -36,7 +37,29 @@ func (r *Report) csv() string {
 	return b.String()
 }
 
-func (a *arm) columns(splits []string) (names, values []string) {
+// comparison is how an arm stands in its group.
+type comparison struct {
+	arm             *arm // at the group's level
+	level           float64
+	holm, equalHolm float64
+}
+
+func (r *Report) comparisons() map[*arm]comparison {
+	all := map[*arm]comparison{}
+	for _, g := range r.groups() {
+		cut, level := g.levelled(r.Equal)
+		if level.Even {
+			level.Most = math.NaN()
+		}
+		holm, equalHolm := g.holm(), cut.holm()
+		for i, a := range g.arms {
+			all[a] = comparison{cut.arms[i], level.Most, holm[i], equalHolm[i]}
+		}
+	}
+	return all
+}
+
+func (a *arm) columns(splits []string, c comparison) (names, values []string) {
 	text := func(name, value string) { names, values = append(names, name), append(values, inert(value)) }
 	number := func(name string, x float64) {
 		if text(name, strconv.FormatFloat(x, 'g', 12, 64)); math.IsNaN(x) {
@@ -71,6 +94,12 @@ func (a *arm) columns(splits []string) (names, values []string) {
 	number("success_t_high", success.student.High)
 	number("difference_t_low", change.student.Low)
 	number("difference_t_high", change.student.High)
+	number("difference_p_holm", c.holm)
+	number("equal_at", c.level)
+	estimate("equal_success", c.arm.success().Estimate)
+	estimate("equal_difference", c.arm.difference("success").Estimate)
+	number("equal_difference_p_holm", c.equalHolm)
+	text("not_applicable", a.unsuited())
 	for _, split := range splits {
 		estimate("success/"+oneLine(split), a.estimate("success/"+split).Estimate)
 		estimate("difference/"+oneLine(split), a.difference("success/"+split).Estimate)

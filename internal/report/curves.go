@@ -1,6 +1,7 @@
 package report
 
 import (
+	"math"
 	"slices"
 
 	"arlarena/internal/results"
@@ -23,48 +24,65 @@ type curve struct {
 // colours is how many curves a panel has at most, besides the baseline.
 const colours = 6
 
-// panels plots a group against iterations and against tokens. A large group is spread over several such pairs.
-func (g *group) panels() (panels []*panel) {
+var iterations = results.Cost{Name: "iteration", Of: func(p results.Point) float64 { return float64(p.Iteration) }}
+
+// panels plots a group in a row: against tokens, against time and, without a budget of tokens, against iterations. A large
+// group is spread over several rows.
+func (g *group) panels() (rows [][]*panel) {
 	var baseline []*arm
-	others := g.arms
-	if first := g.arms[0]; first.baseline == first {
-		baseline, others = g.arms[:1], g.arms[1:]
+	others := slices.DeleteFunc(slices.Clone(g.arms), func(a *arm) bool { return a.unsuited() != "" })
+	if len(others) > 0 && others[0].baseline == others[0] {
+		baseline, others = others[:1], others[1:]
 	}
-	pairs := max(1, (len(others)+colours-1)/colours)
-	for pair := range pairs {
-		byIteration, byTokens := &panel{title: g.shared.String(), axis: "iteration"}, &panel{title: g.shared.String(), axis: "tokens sampled"}
-		for i, a := range slices.Concat(baseline, others[pair*len(others)/pairs:(pair+1)*len(others)/pairs]) {
-			if c, tokens := a.curve(); len(c.x) > 0 {
-				c.name, c.colour = g.name(a), i+1-len(baseline)
-				byIteration.curves = append(byIteration.curves, c)
-				c.x = tokens
-				byTokens.curves = append(byTokens.curves, c)
+	runs := finishedOf(g.arms)
+	costs := []results.Cost{results.Tokens, results.TimeOf(runs), iterations}
+	if slices.ContainsFunc(runs, func(r *results.Run) bool { return r.Budget() > 0 }) {
+		costs = costs[:2]
+	}
+	n := max(1, (len(others)+colours-1)/colours)
+	for at := range n {
+		var row []*panel
+		for _, cost := range costs {
+			p := &panel{title: g.shared.String(), axis: cost.Name}
+			for i, a := range slices.Concat(baseline, others[at*len(others)/n:(at+1)*len(others)/n]) {
+				if c := a.curve(cost); len(c.x) > 0 && !slices.ContainsFunc(c.x, math.IsNaN) {
+					c.name, c.colour = g.name(a), i+1-len(baseline)
+					p.curves = append(p.curves, c)
+				}
+			}
+			if p.curves != nil {
+				row = append(row, p)
 			}
 		}
-		if byIteration.curves != nil {
-			panels = append(panels, byIteration, byTokens)
+		if row != nil {
+			rows = append(rows, row)
 		}
 	}
-	return panels
+	return rows
 }
 
-// curve has a point for each iteration at which all finished runs were evaluated.
-func (a *arm) curve() (c curve, tokens []float64) {
+// curve has a point for each evaluation of the first run: at the iterations that all runs share or, since under a budget
+// of tokens they share few, at the same count of tokens.
+func (a *arm) curve(cost results.Cost) (c curve) {
 	runs := a.finished()
 	if len(runs) == 0 {
-		return c, nil
+		return c
 	}
 	for _, first := range runs[0].Curve {
 		var success, spent []float64
 		for _, run := range runs {
-			if i, ok := slices.BinarySearchFunc(run.Curve, first.Iteration, func(p results.Point, n int) int { return p.Iteration - n }); ok {
-				success, spent = append(success, run.Curve[i].Success), append(spent, run.Curve[i].Tokens)
+			i, shared := slices.BinarySearchFunc(run.Curve, first.Iteration, func(p results.Point, n int) int { return p.Iteration - n })
+			if run.Budget() > 0 {
+				p := run.At(results.Tokens, first.Tokens/runs[0].Measure("tokens")*run.Measure("tokens"))
+				success, spent = append(success, p.Success), append(spent, cost.Of(p))
+			} else if shared {
+				success, spent = append(success, run.Curve[i].Success), append(spent, cost.Of(run.Curve[i]))
 			}
 		}
 		if len(success) == len(runs) {
-			c.x, c.mean = append(c.x, float64(first.Iteration)), append(c.mean, stats.Mean(success).Mean)
-			c.low, c.high, tokens = append(c.low, slices.Min(success)), append(c.high, slices.Max(success)), append(tokens, stats.Mean(spent).Mean)
+			c.x, c.mean = append(c.x, stats.Mean(spent).Mean), append(c.mean, stats.Mean(success).Mean)
+			c.low, c.high = append(c.low, slices.Min(success)), append(c.high, slices.Max(success))
 		}
 	}
-	return c, tokens
+	return c
 }

@@ -17,6 +17,7 @@ const (
 	holds        verdict = "holds"
 	fails        verdict = "does not hold"
 	inconclusive verdict = "inconclusive"
+	inapplicable verdict = verdict(results.NotApplicable)
 )
 
 // judge says where a contrast's interval lies. NaN bounds compare false, and so are inconclusive.
@@ -36,7 +37,7 @@ func judge(c results.Contrast, e stats.Estimate) verdict {
 
 // overall is the verdict on a claim that needs all of its contrasts.
 func overall(verdicts []verdict) verdict {
-	for _, v := range []verdict{fails, inconclusive} {
+	for _, v := range []verdict{fails, inconclusive, inapplicable} {
 		if slices.Contains(verdicts, v) {
 			return v
 		}
@@ -58,6 +59,9 @@ func (r *Report) finding(f results.Finding) *table {
 		// Runs fail more often when they go badly, so those that are left may not be a fair sample.
 		if e.missing > 0 {
 			v, seeds = inconclusive, fmt.Sprintf("%d of %d", e.N, e.N+e.missing)
+		}
+		if slices.ContainsFunc(r.terms([][]int{c.Arms()})[0], func(a *arm) bool { return a.unsuited() != "" }) {
+			v, seeds = inapplicable, unknown
 		}
 		in, signed := unitOf(c.Measure), unitOf(c.Measure)
 		if len(c.Minus) > 0 {

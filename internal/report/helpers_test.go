@@ -74,7 +74,7 @@ func written(t *testing.T, dir, baseline string) map[string]string {
 	for _, name := range Files {
 		data, err := os.ReadFile(filepath.Join(dir, name))
 		must(t, err)
-		files[filepath.Ext(name)[1:]] = string(data)
+		files[strings.TrimLeft(strings.TrimPrefix(name, "report"), ".-")] = string(data)
 	}
 	return files
 }

@@ -1,6 +1,7 @@
 // Package report turns a study, a folder of runs or one run into tables and curves, with intervals.
 //
-// A report depends on the runs' results alone: not on the clock, the machine or where the folder is.
+// A report's figures depend on the runs' results alone: not on the machine or where the folder is, and unless they are asked
+// for at equal time, not on the clock.
 package report
 
 import (
@@ -14,6 +15,9 @@ import (
 
 // Report is what a folder's runs come to.
 type Report struct {
+	// Equal is the measure under which runs that spent different amounts are compared.
+	Equal string
+
 	folder   *results.Folder
 	plan     *results.Plan
 	arms     []*arm // as in the plan
@@ -40,7 +44,7 @@ func Read(dir, baseline string) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Report{folder: folder, plan: c.Plan, notes: c.Notes}
+	r := &Report{Equal: results.AtEqualTokens, folder: folder, plan: c.Plan, notes: c.Notes}
 	if r.readArms(c); r.arms == nil && r.problems == nil {
 		return nil, fmt.Errorf("%s holds no run and no study", dir)
 	} else if r.arms == nil {
@@ -86,6 +90,9 @@ func (r *Report) readArms(c *results.Contents) {
 			a.runs = append(a.runs, run)
 			r.check(run)
 		}
+		if why := a.unsuited(); why != "" {
+			r.problems = append(r.problems, problem{a.Dir, string(results.NotApplicable), why})
+		}
 		if c.IsStudy || slices.ContainsFunc(a.runs, func(run *results.Run) bool { return run.State != results.Unreadable }) {
 			r.arms = append(r.arms, a)
 		}
@@ -110,7 +117,7 @@ func (r *Report) readArms(c *results.Contents) {
 
 // check lists a run that did not finish.
 func (r *Report) check(run *results.Run) {
-	if run.State != results.Finished {
+	if run.State != results.Finished && run.State != results.NotApplicable {
 		r.problems = append(r.problems, problem{run.ID, string(run.State), run.Note})
 	}
 }
@@ -126,6 +133,9 @@ func (r *Report) readTuning() {
 		Caption: fmt.Sprintf("Candidates are scored on %s. The seeds of tuning, %v, are not reported on either.", on, t.Seeds),
 	}
 	for _, a := range r.arms {
+		if a.unsuited() != "" {
+			continue
+		}
 		chosen, err := r.folder.Chosen(a.Arm)
 		if err != nil {
 			r.problems = append(r.problems, problem{a.Dir, string(results.Unreadable), "its choice.json is damaged, or names no candidate"})

@@ -32,16 +32,22 @@ const (
 	longestName       = 26 // in characters
 )
 
-// sheet puts the panels in one SVG file, two to a row.
-func sheet(panels []*panel) string {
+// sheet puts rows of panels in one SVG file.
+func sheet(rows [][]*panel) string {
 	var b strings.Builder
-	rows := max(1, (len(panels)+1)/2)
-	fmt.Fprintf(&b, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d">`, 2*width, rows*height)
-	fmt.Fprintf(&b, "\n<style>%s</style>\n", plotStyle)
-	for i, p := range panels {
-		fmt.Fprintf(&b, "<g transform=\"translate(%d %d)\">%s</g>\n", i%2*width, i/2*height, p.svg())
+	columns := 1
+	for y, row := range rows {
+		for x, p := range row {
+			fmt.Fprintf(&b, "<g transform=\"translate(%d %d)\">%s</g>\n", x*width, y*height, p.svg())
+		}
+		columns = max(columns, len(row))
 	}
-	return b.String() + "</svg>\n"
+	return svgFile(columns*width, max(1, len(rows))*height, b.String())
+}
+
+func svgFile(width, height int, body string) string {
+	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d">`+"\n<style>%s</style>\n%s</svg>\n",
+		width, height, plotStyle, body)
 }
 
 // scale maps values from 0 to most onto pixels.

@@ -27,10 +27,10 @@ var windows = map[string]float64{"mean": 1, "early": 0.1}
 
 // CheckMeasure says what the choices are, if a finding cannot name this one.
 func CheckMeasure(name string) error {
-	if kind, rest, _ := strings.Cut(name, "/"); measures[name] != nil || rest != "" && (windows[kind] > 0 || kind == "success" || kind == "eval") {
+	if kind, rest, _ := strings.Cut(name, "/"); measures[name] != nil || name == AtEqualTokens || name == AtEqualTime || rest != "" && (windows[kind] > 0 || kind == "success" || kind == "eval") {
 		return nil
 	}
-	return fmt.Errorf("unknown measure %q; the choices are %s, success/SPLIT, eval/METRIC, mean/METRIC and early/METRIC",
+	return fmt.Errorf("unknown measure %q; the choices are %s, success@tokens, success@time, success/SPLIT, eval/METRIC, mean/METRIC and early/METRIC",
 		name, strings.Join(slices.Sorted(maps.Keys(measures)), ", "))
 }
 
@@ -51,7 +51,7 @@ func Logged(measure string) (phase, metric string) {
 // Range is the least and the most that a measure can be.
 func Range(measure string) (least, most float64) {
 	switch kind, _, _ := strings.Cut(measure, "/"); kind {
-	case "success", "start", "auc", "fall":
+	case "success", AtEqualTokens, AtEqualTime, "start", "auc", "fall":
 		return 0, 1
 	case "gain", "lead":
 		return -1, 1

@@ -13,8 +13,9 @@ import (
 const (
 	Format       = 1
 	PlanFile     = "study.json"
-	StartsDir    = "starts"  // the clones that runs branch from
-	FailedSuffix = ".failed" // beside a run's folder, the reason why its process failed
+	StartsDir    = "starts"             // the clones that runs branch from
+	FailedSuffix = ".failed"            // beside a run's folder, the reason why its process failed
+	UnsuitedFile = "not-applicable.txt" // in an arm's folder, what its method needs and cannot have
 )
 
 // MaxRuns bounds a study, so that a slip in a grid gives an error and does not exhaust memory.
@@ -39,7 +40,7 @@ type Arm struct {
 	Recipe string   `json:"recipe"` // or file, as the study names it
 	Keys   []string `json:"keys"`   // key=value
 	Seeds  []uint64 `json:"seeds"`
-	// Candidates are the further keys that tuning chooses among.
+	// Candidates are the further keys that tuning chooses among; none if the arm is not tuned.
 	Candidates [][]string `json:"candidates,omitempty"`
 }
 
@@ -124,7 +125,7 @@ func parsePlan(path string, text []byte) (*Plan, error) {
 func (p *Plan) sound() bool {
 	runs := 0
 	for _, a := range p.Arms {
-		if a == nil || !filepath.IsLocal(a.Dir) || len(a.Seeds) == 0 || (p.Tuning == nil) != (len(a.Candidates) == 0) {
+		if a == nil || !filepath.IsLocal(a.Dir) || len(a.Seeds) == 0 || p.Tuning == nil && len(a.Candidates) > 0 {
 			return false
 		}
 		if runs += len(a.Seeds); p.Tuning != nil {

@@ -28,8 +28,10 @@ const (
 	Unfinished State = "unfinished"
 	Failed     State = "failed"
 	NotStarted State = "not started"
-	Unreadable State = "unreadable"
-	Foreign    State = "foreign"
+	// NotApplicable is the state of a study's run whose method needs what the task or the engine lacks.
+	NotApplicable State = "not applicable"
+	Unreadable    State = "unreadable"
+	Foreign       State = "foreign"
 )
 
 // Run is what a folder says of the run in it, if there is one.
@@ -58,6 +60,8 @@ type Point struct {
 	Low, High      float64 // success's interval over tasks
 	Tokens         float64 // sampled in training so far
 	Failed         float64 // episodes
+	// Seconds have passed in those iterations, and Processor is how long the trainer's own process has worked in them.
+	Seconds, Processor float64
 }
 
 // Run reads any folder. What is wrong with it is in the result's state and note. A later call for the same folder
@@ -147,20 +151,38 @@ func (r *Run) judge() error {
 	if err != nil {
 		return errors.New("config.yaml has no train.iterations")
 	}
+	train := r.History.Phase("train")
+	reached := slices.Max(append([]int{0}, train.Iterations...))
+	progress := fmt.Sprintf("at iteration %d of %d", reached, planned)
+	if budget := r.Budget(); budget > 0 {
+		spent := slices.Max(append([]float64{0}, train.Columns["tokens_total"]...))
+		if planned, progress = reached, fmt.Sprintf("at %.0f of %.0f tokens", spent, budget); !(spent >= budget) {
+			planned++
+		}
+	}
 	switch alarms := len(r.Alarms); {
 	case alarms > 0 && r.Alarms[alarms-1].Action == "stop":
 		r.State, r.Note = Failed, fmt.Sprintf("the guard stopped it at iteration %d", r.Alarms[alarms-1].Iteration)
 	case len(r.Curve) > 0 && r.last().Iteration >= planned:
 		r.State, r.Note = Finished, ""
 	default:
-		reached := slices.Max(append([]int{0}, r.History.Phase("train").Iterations...))
-		r.State, r.Note = Unfinished, fmt.Sprintf("at iteration %d of %d", reached, planned)
+		r.State, r.Note = Unfinished, progress
 	}
 	return nil
 }
 
+// Budget is the run's train.tokens.
+func (r *Run) Budget() float64 {
+	tokens, _ := strconv.ParseFloat(r.Config["train.tokens"], 64) // without the key there is none
+	return tokens
+}
+
 // readStatus finds out why a run has not finished, from what its process or its study left.
 func (f *Folder) readStatus(r *Run) {
+	if lacks, err := f.read(path.Join(path.Dir(r.ID), UnsuitedFile)); err == nil && r.State == NotStarted {
+		r.State, r.Note = NotApplicable, strings.TrimSpace(string(lacks))
+		return
+	}
 	alive, known := rundir.InUse(f.Path(r.ID))
 	var status rundir.Status
 	if text, err := f.read(path.Join(r.ID, rundir.StatusFile)); err == nil {
@@ -190,13 +212,14 @@ func at(t *rundir.Table, name string, i int) float64 {
 
 func (r *Run) readCurve() error {
 	train, eval := r.History.Phase("train"), r.History.Phase("eval")
-	tokens, next := 0.0, 0
+	tokens, seconds, processor, next := 0.0, 0.0, 0.0, 0
 	r.Curve = nil
 	for i, iteration := range eval.Iterations {
 		for ; next < len(train.Iterations) && train.Iterations[next] <= iteration; next++ {
-			tokens += at(train, "tokens", next)
+			tokens, processor = tokens+at(train, "tokens", next), processor+at(train, "time/processor", next)
+			seconds += at(train, "time/rollout", next) + at(train, "time/update", next)
 		}
-		p := Point{iteration, at(eval, "success", i), at(eval, "score", i), at(eval, "success_low", i), at(eval, "success_high", i), tokens, 0}
+		p := Point{iteration, at(eval, "success", i), at(eval, "score", i), at(eval, "success_low", i), at(eval, "success_high", i), tokens, 0, seconds, processor}
 		if !(p.Success >= 0 && p.Success <= 1) || i > 0 && iteration <= eval.Iterations[i-1] {
 			return fmt.Errorf("metrics.jsonl: the evaluation at iteration %d is out of order, or has no success from 0 to 1", iteration)
 		}

@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -81,4 +82,23 @@ func Height(x, y []float64) float64 {
 		return y[0]
 	}
 	return integrate.Trapezoidal(x, y) / (x[len(x)-1] - x[0])
+}
+
+// Holm adjusts the p-values of several tests, so that the chance of any false finding among them stays within the level.
+// A NaN stays, and is not counted.
+func Holm(p []float64) []float64 {
+	adjusted := slices.Clone(p)
+	var order []int
+	for i, x := range p {
+		if !math.IsNaN(x) {
+			order = append(order, i)
+		}
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(p[a], p[b]) })
+	highest := 0.0
+	for rank, i := range order {
+		highest = max(highest, min(1, float64(len(order)-rank)*p[i]))
+		adjusted[i] = highest
+	}
+	return adjusted
 }

@@ -21,7 +21,8 @@ type variant struct {
 	cfg    *config.Config
 	key    string // probeKey, once it has been worked out
 
-	measured bool // a finding names one of its metrics
+	measured bool   // a finding names one of its metrics
+	lacks    string // what its method needs and cannot have, as far as is known
 }
 
 // expander turns the parts of a file into arms.
@@ -29,8 +30,9 @@ type expander struct {
 	*Study
 	root      *node
 	overrides []setting
-	seeds     *node // from the command line
-	grids     map[string][]point
+	seeds     *node              // from the command line
+	grids     map[string][]point // of the part being read, by method; nil if it is not tuned
+	tuned     *results.Arm       // the first that is
 	dirs      map[string]bool
 	runs      int
 }
@@ -72,6 +74,9 @@ func firstSet(nodes ...*node) *node {
 // addPart adds the arms of one grid. What the part leaves out comes from the top of the file.
 func (e *expander) addPart(part *node) error {
 	if _, err := part.entries(partKeys...); err != nil {
+		return err
+	}
+	if err := e.readGrids(part.get("tune")); err != nil {
 		return err
 	}
 	own := func(key string) *node { return firstSet(part.get(key), e.root.get(key)) }
@@ -128,7 +133,7 @@ func (e *expander) addArm(task, method *node, p point, seeds []uint64) error {
 		return task.errorf("the arm %s is there twice; tell the two apart with an axis under vary", a.Labels)
 	}
 	e.dirs[strings.ToLower(a.Dir)], e.Arms, e.setups[a] = true, append(e.Arms, a), []*variant{plain}
-	if e.runs += len(seeds); e.Tuning != nil {
+	if e.runs += len(seeds); e.grids != nil {
 		if err := e.addCandidates(a, task, p.settings); err != nil {
 			return err
 		}
@@ -149,7 +154,8 @@ func (e *expander) load(task *node, settings []setting) (*variant, error) {
 	}
 	var err error
 	if u.cfg, err = e.loader.Load(u.source, u.keys); err == nil {
-		if err = setup.Check(u.cfg); err == nil {
+		err = setup.Check(u.cfg)
+		if u.lacks = setup.Lacks(err); err == nil || u.lacks != "" {
 			return u, nil
 		}
 	}

@@ -20,7 +20,7 @@ func (u *variant) probeKey() string {
 	if u.key == "" {
 		c, needs := u.cfg, u.cfg.NewMethod().Needs
 		needs.Peers = false // the config alone answers for that
-		u.key = fmt.Sprint(cloneKey(c), c.Eval.Split, c.Eval.Tasks, needs, c.Train.Learns(), c.PythonObjects(), c.Dials["teacher"])
+		u.key = fmt.Sprint(cloneKey(c), c.Eval.Split, c.Eval.Tasks, needs, c.Train.Learns(), c.PythonObjects(), c.Dials["teacher"], c.Dials["max_lag"] != 0)
 		if u.measured {
 			u.key += c.Method // which may log metrics of its own
 		}
@@ -45,9 +45,14 @@ func (r *Runner) Check(ctx context.Context) error {
 	warnings := r.stale
 	for i, j := range probes {
 		r.paces[j.setup.probeKey()], warnings = replies[i].Pace, append(warnings, replies[i].Warnings...)
-		if replies[i].Error != "" && !replies[i].TimedOut {
+		if replies[i].Lacks != "" {
+			r.dropUnsuited(j.setup.probeKey(), replies[i].Lacks)
+		} else if replies[i].Error != "" && !replies[i].TimedOut {
 			warnings = append(warnings, fmt.Sprintf("the short run of %s failed: %s", j.name(), replies[i].Error))
 		}
+	}
+	if err := r.tellUnsuited(); err != nil {
+		return err
 	}
 	unlogged, err := r.checkMetrics()
 	warnings = append(warnings, unlogged...)

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+
+	"arlarena/internal/results"
 )
 
 // ahead lists the jobs that are left. An arm that has yet to choose is counted with its first candidate.
@@ -49,8 +51,13 @@ func (r *Runner) Describe() string {
 	fmt.Fprintf(&b, "%s\n\n", strings.TrimSuffix("Study "+r.Name+": "+r.About, ": "))
 	table := tabwriter.NewWriter(&b, 0, 0, 3, ' ', 0)
 	fmt.Fprintln(table, "arm\tseeds\titerations\tupdates")
-	runs := 0
+	runs, trials, candidates := 0, 0, 0
 	for _, a := range r.Arms {
+		if r.lacks(a) != "" {
+			fmt.Fprintf(table, "%s\t%s\n", a.Labels, results.NotApplicable)
+			continue
+		}
+		trials, candidates = trials+len(a.Candidates), max(candidates, len(a.Candidates))
 		t, updates := r.setups[a][0].cfg.Train, "varies"
 		if t.Minibatches > 0 {
 			updates = fmt.Sprint(t.Iterations * t.Minibatches * t.Passes)
@@ -64,9 +71,8 @@ func (r *Runner) Describe() string {
 	}
 	table.Flush()
 	fmt.Fprintf(&b, "\n%d arms, %d runs", len(r.Arms), runs)
-	if r.Tuning != nil {
-		candidates := len(r.Arms[0].Candidates)
-		fmt.Fprintf(&b, ", and before them %d for tuning (%d candidates an arm)", len(r.Arms)*candidates*len(r.Tuning.Seeds), candidates)
+	if trials > 0 {
+		fmt.Fprintf(&b, ", and before them %d for tuning (%d candidates an arm)", trials*len(r.Tuning.Seeds), candidates)
 	}
 	if len(r.Findings) > 0 {
 		fmt.Fprintf(&b, "; findings to test: %d", len(r.Findings))

@@ -109,8 +109,7 @@ func (s *Study) readContrast(finding, n *node) (c results.Contrast, err error) {
 	if c.Measure, err = get("measure").single(); err != nil {
 		return c, err
 	}
-	c.Measure = cmp.Or(c.Measure, "success")
-	if err := results.CheckMeasure(c.Measure); err != nil {
+	if err := results.CheckMeasure(cmp.Or(c.Measure, "success")); err != nil {
 		return c, get("measure").errorf("%w", err)
 	}
 	if err := readExpectation(&c, finding, n); err != nil {
@@ -135,12 +134,24 @@ func (s *Study) readContrast(finding, n *node) (c results.Contrast, err error) {
 	if len(c.Of) == 0 {
 		return c, n.errorf("a contrast needs arms, as in {of: sampo, minus: grpo}")
 	}
+	c.Measure = cmp.Or(c.Measure, s.usualMeasure(c))
 	name := strings.Join(append([]string{strings.Join(plus, " + ")}, minus...), " − ")
 	if scope := where.String(); scope != "" {
 		name += " (" + scope + ")"
 	}
 	c.Name = cmp.Or(get("name").text, name)
 	return c, nil
+}
+
+// usualMeasure compares arms at equal tokens, unless they were given equal tokens, or other lengths on purpose.
+func (s *Study) usualMeasure(c results.Contrast) string {
+	first := s.setups[s.Arms[c.Of[0][0]]][0].cfg.Train
+	for _, i := range c.Arms() {
+		if t := s.setups[s.Arms[i]][0].cfg.Train; c.Minus == nil || t.Tokens > 0 || t.Iterations != first.Iterations {
+			return "success"
+		}
+	}
+	return results.AtEqualTokens
 }
 
 // readExpectation takes the contrast's own, or else the finding's, or else above 0.

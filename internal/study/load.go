@@ -65,14 +65,14 @@ func Load(l config.Loader, source string, overrides []string) (*Study, error) {
 	return s, s.parse(source, text, overrides)
 }
 
-var partKeys = []string{"tasks", "methods", "seeds", "set", "vary"}
+var partKeys = []string{"tasks", "methods", "seeds", "set", "vary", "tune"}
 
 func (s *Study) parse(name, text string, overrides []string) error {
 	root, err := parseTree(name, text)
 	if err != nil {
 		return err
 	}
-	if _, err := root.entries(slices.Concat([]string{"about"}, partKeys, []string{"parts", "baseline", "tune", "findings"})...); err != nil {
+	if _, err := root.entries(slices.Concat([]string{"about"}, partKeys, []string{"parts", "baseline", "findings"})...); err != nil {
 		return err
 	}
 	if s.About, err = root.get("about").single(); err != nil {

@@ -24,7 +24,7 @@ import (
 // loader has Sokoban stand in for the other tiny tasks.
 var loader = func() config.Loader {
 	files := fstest.MapFS{}
-	for name, from := range map[string]string{"sokoban-tiny": "sokoban-tiny", "sokoban-collapse": "sokoban-collapse", "alfworld-tiny": "sokoban-tiny", "webshop-tiny": "sokoban-tiny"} {
+	for name, from := range map[string]string{"sokoban-tiny": "sokoban-tiny", "sokoban-collapse": "sokoban-collapse", "alfworld-tiny": "sokoban-tiny", "webshop-tiny": "sokoban-tiny", "search-tiny": "sokoban-tiny", "math-tiny": "sokoban-tiny", "search-smollm2": "sokoban-tiny"} {
 		data, _ := fs.ReadFile(recipes.FS, from+".yaml")
 		files[name+".yaml"] = &fstest.MapFile{Data: data}
 	}
@@ -199,8 +199,10 @@ func TestSlugsStayInTheFolderAndApart(t *testing.T) {
 
 func TestShippedStudiesLoad(t *testing.T) {
 	for _, source := range append(BuiltIn(), "../../examples/study/guard.yaml", "../../examples/study/tuned.yaml") {
-		if s, err := Load(loader, source, nil); err != nil || s.Warnings != nil {
-			t.Errorf("%s: %v %v", source, err, s)
+		if s, err := Load(loader, source, nil); err != nil {
+			t.Errorf("%s: %v", source, err)
+		} else if s.Warnings != nil {
+			t.Errorf("%s: %q", source, s.Warnings)
 		}
 	}
 }

@@ -32,7 +32,7 @@ type pace struct {
 
 // run is the time that a run takes, without cloning. Episodes change in length as a policy learns, so it is rough.
 func (p *pace) run(c *config.Config) float64 {
-	t, rounds, evaluations := c.Train, 1.0, 2
+	t, rounds, evaluations := c.Train, 1.0, 1+max(1, c.Eval.Times)
 	if most, _ := c.Dials["max_rounds"].(int); c.Dials["filter"] == true {
 		rounds = min(float64(most), 0.5+1/p.Informative)
 	}
@@ -66,7 +66,7 @@ func shorten(c config.Config) *config.Config {
 	t.Iterations, t.Groups = min(t.Iterations, iterations), groups
 	c.Dials = maps.Clone(c.Dials)
 	c.Dials["filter"], c.Guard, c.Rollout.StartTurns = false, "off", 0
-	c.Eval.Every, c.Checkpoint.Every, c.Episodes.Every = 0, 0, 0
+	c.Eval.Every, c.Eval.Times, c.Checkpoint.Every, c.Episodes.Every = 0, 0, 0, 0
 	c.ReportTo = nil
 	return &c
 }
@@ -78,7 +78,8 @@ func probe(ctx context.Context, o train.Options, r *reply) error {
 	began := time.Now()
 	t, err := train.Prepare(ctx, o)
 	if err != nil {
-		r.BadInput = true
+		r.Lacks = setup.Lacks(err)
+		r.BadInput = r.Lacks == ""
 		return err
 	}
 	p := &pace{Opening: time.Since(began).Seconds(), HeldOut: whole.Eval.Tasks}

@@ -56,11 +56,11 @@ func (r *Runner) Open() error {
 	r.starts = map[string]*job{}
 	for _, u := range r.Shard.units(&r.Plan) {
 		chosen, err := 0, error(nil)
-		if r.Tuning != nil {
+		if u.arm.Candidates != nil {
 			chosen, err = r.folder().Chosen(u.arm)
 		}
 		switch {
-		case err != nil:
+		case err != nil || r.lacks(u.arm) != "":
 		case chosen < 0:
 			err = r.addTrials(u.arm)
 		default:

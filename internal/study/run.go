@@ -32,7 +32,7 @@ func (r *Runner) Claim() (io.Closer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("is the study running already? %w", err)
 	}
-	if err := writeJSON(plan, r.Plan); err != nil {
+	if err := cmp.Or(writeJSON(plan, r.Plan), r.markUnsuited()); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
 	return lock, nil

@@ -3,6 +3,7 @@ package study
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"arlarena/internal/report"
 	"arlarena/internal/results"
 	"arlarena/internal/rundir"
 	"arlarena/internal/train"
@@ -180,5 +182,34 @@ func TestTuningOnASplitOfItsOwn(t *testing.T) {
 		if must(t, err); (cfg.Eval.Split == "valid") != (cfg.Seed == firstTuningSeed) {
 			t.Errorf("%s is scored on %s", j.dir, cfg.Eval.Split)
 		}
+	}
+}
+
+func TestAMethodThatDoesNotSuitIsNotApplicable(t *testing.T) {
+	s, err := parse(small + `
+methods: [grpo, igpo, opd]
+findings: [{claim: it helps, of: igpo, minus: grpo}]
+tune: {split: valid}
+parts:
+  - {tune: {grid: {train.lr: [1e-4, 1e-3]}}, set: {eval.split: test}}
+  - {methods: rloo, tune: false}
+`)
+	must(t, err)
+	r := &Runner{Study: s, Dir: t.TempDir(), Jobs: 2, Command: []string{os.Args[0], "worker"}, Report: &listener{}}
+	must(t, errors.Join(r.Open(), r.Check(t.Context())))
+	lock, err := r.Claim()
+	must(t, err)
+	defer lock.Close()
+	failed, err := r.Run(t.Context())
+	must(t, err)
+	for i, want := range []string{"finished ", "not applicable it needs a gold answer", "not applicable it needs a teacher (dials.teacher)", "finished "} {
+		if run := r.folder().Run(r.Arms[i].RunDir(5)); failed > 0 || string(run.State)+" "+run.Note != want || exists(r.path(r.Arms[i].TrialDir(0, 1000))) != (i == 0) {
+			t.Errorf("%d failed, and %s is %s: %s", failed, r.Arms[i].Labels, run.State, run.Note)
+		}
+	}
+	read, err := report.Read(r.Dir, "")
+	must(t, err)
+	if text := read.Text(); !regexp.MustCompile(`igpo +– +– +not applicable +–(?s:.*)it helps: not applicable(?s:.*)finished: 2 of 2`).MatchString(text) {
+		t.Errorf("the report is\n%s", text)
 	}
 }

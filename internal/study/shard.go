@@ -47,9 +47,9 @@ func (s Shard) units(p *results.Plan) (units []unit) {
 	for place, more := 0, true; more; place++ {
 		more = false
 		for _, a := range p.Arms {
-			if p.Tuning != nil {
+			if tuned := a.Candidates != nil; tuned && place == 0 {
 				units = append(units, unit{a, a.Seeds})
-			} else if place < len(a.Seeds) {
+			} else if !tuned && place < len(a.Seeds) {
 				units, more = append(units, unit{a, a.Seeds[place : place+1]}), true
 			}
 		}

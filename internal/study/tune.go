@@ -18,13 +18,28 @@ func (e *expander) readTuning(n *node) (err error) {
 	if _, err := n.entries("grid", "methods", "seeds", "split"); err != nil || n.shape == null {
 		return err
 	}
-	e.Tuning, e.grids = &results.Tuning{}, map[string][]point{}
+	e.Tuning = &results.Tuning{}
 	if e.Tuning.Seeds, err = readSeeds(firstSet(n.get("seeds"), &node{shape: scalar, text: "1"}), firstTuningSeed); err != nil {
 		return err
 	}
-	if e.Tuning.Split, err = n.get("split").single(); err != nil {
-		return err
+	e.Tuning.Split, err = n.get("split").single()
+	return err
+}
+
+// readGrids reads a part's own tune, which is false or has grids in place of the study's.
+func (e *expander) readGrids(n *node) (err error) {
+	switch e.grids = nil; {
+	case n.shape == scalar && n.text == "false" || n.shape == null && e.Tuning == nil:
+		return nil
+	case n.shape == null:
+		n = e.root.get("tune")
+	default:
+		if _, err := n.entries("grid", "methods"); err != nil {
+			return err
+		}
+		e.Tuning = cmp.Or(e.Tuning, &results.Tuning{Seeds: []uint64{firstTuningSeed}})
 	}
+	e.grids = map[string][]point{}
 	if e.grids[""], err = readGrid("", n.get("grid")); err != nil {
 		return err
 	}
@@ -38,9 +53,11 @@ func (e *expander) readTuning(n *node) (err error) {
 }
 
 func (e *expander) checkTunedMethods() error {
-	for _, m := range e.root.get("tune").get("methods").items {
-		if err := e.CheckLabel(results.Label{Name: results.MethodLabel, Value: m.key}); err != nil {
-			return m.errorf("%w", err)
+	for _, part := range append([]*node{e.root}, e.root.get("parts").each()...) {
+		for _, m := range part.get("tune").get("methods").items {
+			if err := e.CheckLabel(results.Label{Name: results.MethodLabel, Value: m.key}); err != nil {
+				return m.errorf("%w", err)
+			}
 		}
 	}
 	return nil
@@ -52,7 +69,8 @@ func (e *expander) addCandidates(a *results.Arm, task *node, settings []setting)
 	if !own {
 		grid = e.grids[""]
 	}
-	if first := e.Arms[0]; a != first && len(grid) != len(first.Candidates) {
+	e.tuned = cmp.Or(e.tuned, a)
+	if first := e.tuned; a != first && len(grid) != len(first.Candidates) {
 		return n.errorf("tune: every method gets the same budget, but %s has %d candidates and %s has %d",
 			first.Labels.Get(results.MethodLabel), len(first.Candidates), method, len(grid))
 	}

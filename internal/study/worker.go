@@ -35,7 +35,8 @@ type order struct {
 type reply struct {
 	Error                 string
 	BadInput, Interrupted bool
-	TimedOut              bool // a probe
+	TimedOut              bool   // a probe
+	Lacks                 string // what a probe's method needs and cannot have
 	Pace                  *pace
 	Warnings              []string
 }

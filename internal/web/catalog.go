@@ -69,7 +69,7 @@ func (s *Site) addArm(c *catalog, a *arm, runs ...*results.Run) {
 	metrics := map[string]bool{}
 	for _, r := range runs {
 		if r.Config == nil {
-			if r.State != results.NotStarted {
+			if r.State != results.NotStarted && r.State != results.NotApplicable {
 				c.Others = append(c.Others, run{ID: r.ID, State: r.State, Note: r.Note})
 			}
 			continue
