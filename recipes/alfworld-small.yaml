@@ -38,6 +38,7 @@ methods:
   # The mean over a short reply moves further than the mean over a long one.
   gspo: {eps_low: 0.03, eps_high: 0.03}
   sampo: {eps_low: 0.03, eps_high: 0.03}
+  trail.train: {optimizer: muon, lr: 2.0e-3, muon_decay: 1, groups: 8, group_size: 4, minibatches: 2}
 
 eval:
   tasks: 0

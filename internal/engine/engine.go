@@ -99,8 +99,8 @@ type Info struct {
 	Numerics string
 	// Exact says that sampled log-probabilities equal the learner's bit for bit, so no old-policy pass is needed.
 	Exact bool
-	// Near says that they equal the learner's but for float32 rounding. That pass is left out then too, and the first
-	// update's own checks the gap.
+	// Near says that they equal the learner's but for float32 rounding. An iteration of one update then leaves that pass out
+	// too, and checks the gap on its own.
 	Near bool
 	// Critic says that the learner has a value head.
 	Critic bool

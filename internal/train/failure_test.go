@@ -113,10 +113,16 @@ func TestOneBrokenTaskStopsNoMethod(t *testing.T) {
 }
 
 func TestANearSamplerIsSparedAPassAndStillChecked(t *testing.T) {
-	const keys = "method=grpo engine.inexact=true engine.near=true "
+	const keys = "method=grpo engine.inexact=true engine.near=true train.minibatches=1 "
 	calls := func(a *attempt) string { return strings.Join(a.Config.Engine.Options.(*table).calls, ", ") }
 	if a := toy(t, keys).succeeds(t); strings.Contains(calls(a), "score policy") || lines(t, a.Dir, "train")[5]["sampler_gap"] != 0.0 {
 		t.Errorf("the loop asked for %s", calls(a))
+	}
+	for _, updates := range []string{"train.minibatches=1", "train.minibatches=2"} {
+		exact, rounded := toy(t, keys+updates).succeeds(t), toy(t, keys+updates+" engine.bias=1e-7").succeeds(t)
+		if weightsIn(t, exact.Dir, "model") != weightsIn(t, rounded.Dir, "model") {
+			t.Errorf("with %s, the sampler's rounding reached the weights", updates)
+		}
 	}
 	if a := toy(t, keys+"engine.bias=-0.5").fails(t, "0.5 nats a token from the learner"); strings.Contains(calls(a), "step") {
 		t.Errorf("the loop asked for %s", calls(a))

@@ -58,16 +58,23 @@ func checkGap(b *rl.Batch, model engine.Info, learner func(*rl.Turn) []float64) 
 		g.mean, model.MaxGap, cause)
 }
 
-// watchGap has the first update stand in for the old-policy pass that a [engine.Info.Near] engine is spared. It wraps that
+// sparesOldPass reports whether a batch's one update can stand in for the old-policy pass. Later updates could only use the
+// sampler's log-probabilities, whose last bits depend on timing, and the run would not repeat.
+func (t *Trainer) sparesOldPass(b *rl.Batch) bool {
+	c, _ := t.inForce()
+	return t.Engine.Info().Near && b.Dials.MaxLag == 0 && c.Passes == 1 && (c.Minibatches == 1 || c.Minibatch >= len(b.Turns()))
+}
+
+// watchGap has the first update stand in for the old-policy pass, where that is spared. It wraps that
 // update's loss, and returns the check to make before its step.
 func (t *Trainer) watchGap(b *rl.Batch, turns []*rl.Turn, loss engine.Loss) (_ engine.Loss, check func() error) {
 	model, seen := t.Engine.Info(), map[*rl.Turn][]float64{}
-	if !model.Near || t.moved || b.Dials.MaxLag > 0 {
+	if t.moved || !t.sparesOldPass(b) {
 		return loss, func() error { return nil }
 	}
 	model.NoReference = true // such a sampler has no weights of its own to be stuck on
 	watched := func(i int, s rl.Scores) rl.Scores {
-		seen[turns[i]] = s.Logprobs
+		seen[turns[i]], turns[i].Old.Logprobs = s.Logprobs, s.Logprobs
 		return loss(i, s)
 	}
 	return watched, func() error { return checkGap(b, model, func(turn *rl.Turn) []float64 { return seen[turn] }) }

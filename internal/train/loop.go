@@ -114,8 +114,8 @@ func (t *Trainer) play(ctx context.Context, b *rl.Batch, a *arena) error {
 func (t *Trainer) score(ctx context.Context, b *rl.Batch) error {
 	t.progress("scoring", 0, 0)
 	turns, model, critic := b.Turns(), t.Engine.Info(), t.method.Needs.Critic
-	// A sampler that may be stuck on old weights is told by its nearness to the reference.
-	gapped := !model.Exact && !model.Near
+	gapped := !model.Exact && !t.sparesOldPass(b)
+	// A server's sampler that is stuck on old weights is told by its nearness to the reference.
 	if model.NoReference = model.NoReference || !t.method.Needs.Reference && (!gapped || model.Snapshots); !model.NoReference {
 		scores, err := t.Engine.Score(ctx, rl.Reference, t.forEngine(turns, false))
 		if err != nil {

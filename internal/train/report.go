@@ -69,6 +69,9 @@ func (s *steps) observe(m *rl.Method, b *rl.Batch, turns []*rl.Turn) error {
 
 func (s *steps) describe(b *rl.Batch, a *arena) {
 	m := b.Metrics
+	if m["success"] == 1 && b.Teaches() {
+		a.t.barren = 0 // equal wins may still differ in something that the method prefers, such as their length
+	}
 	if s.idle > 0 {
 		m["updates_idle"] = float64(s.idle)
 	}

@@ -3,7 +3,7 @@ about: every method on the tiny tasks, at equal tokens, tuned on valid and score
 methods: [
   grpo, grpo-st, grpo-sm, sapo, sapo-sm, cispo, cispo-sm, gspo, gigpo, empg, dapo-grpo, dapo-gigpo, sampo, rloo, ppo,
   starpo-s, opd, tcod-f2b, tcod-b2f, arpo, aepo, tree-grpo, igpo, a2tgpo, infopo, hgpo, graphgpo, ppo-turn, reinforce-pp,
-  reinforce-pp-baseline, dr-grpo, flow-grpo, holderpo, gmpo, grpo-tis, grpo-decoupled, arpo-replay, seeupo,
+  reinforce-pp-baseline, dr-grpo, flow-grpo, holderpo, gmpo, grpo-tis, grpo-decoupled, arpo-replay, seeupo, trail,
 ]
 seeds: [100, 101, 102]
 baseline: {method: grpo, without: null}
@@ -30,26 +30,32 @@ parts:
         dapo-grpo: &filtered {train.groups: [4, 8], train.lr: [2e-4, 4e-4]}
         dapo-gigpo: *filtered
         sampo: *filtered
+        # Rehearsal bears a higher rate.
+        trail: &rehearsed {train.groups: [8, 16], train.lr: [1e-3, 3e-3]}
 
   - tasks: [alfworld-tiny]
-    set: {train.tokens: 1000000, methods.all: *bare}
+    set: {train.tokens: 600000, methods.all: *bare}
     tune:
       grid: {train.groups: [4, 16], train.lr: [1.5e-4, 5e-4]}
+      methods: {trail: *rehearsed}
 
   - tasks: [webshop-tiny]
     set: {train.tokens: 300000, methods.all: *bare}
     tune:
       grid: {train.groups: [4, 16], train.lr: [3e-4, 1e-3]}
+      methods: {trail: *rehearsed}
 
   - tasks: [search-tiny]
     set: {train.tokens: 100000, methods.all: *bare}
     tune:
       grid: {train.groups: [8, 32], train.lr: [3e-4, 1e-3]}
+      methods: {trail: *rehearsed}
 
   - tasks: [math-tiny]
     set: {train.tokens: 50000, methods.all: *bare, eval: {tasks: 300, times: 1}}
     tune:
       grid: {train.groups: [8, 24], train.lr: [5e-4, 1.5e-3]}
+      methods: {trail: *rehearsed}
 
   # The rest is for the paper's findings on its testbed, and fixes the settings that they are about.
   # The size of an update stays the same while a rollout grows 16-fold.
