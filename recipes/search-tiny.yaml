@@ -48,3 +48,45 @@ checkpoint:
   every: 20
 episodes:
   every: 20
+
+# What the study methods chose on valid, at 0.1M tokens. Only under a budget of tokens is a smaller batch not a shorter run.
+when:
+  token_budget:
+    train.passes: 1
+    methods:
+      grpo.train: {groups: 8, lr: 3e-4}
+      grpo-st.train: {groups: 8, lr: 3e-4}
+      grpo-sm.train: {groups: 8, lr: 3e-4}
+      sapo.train: {groups: 8, lr: 3e-4}
+      sapo-sm.train: {groups: 8, lr: 3e-4}
+      cispo.train: {groups: 8, lr: 3e-4}
+      cispo-sm.train: {groups: 8, lr: 3e-4}
+      gspo.train: {groups: 32, lr: 3e-4}
+      gigpo.train: {groups: 8, lr: 3e-4}
+      empg.train: {groups: 8, lr: 3e-4}
+      dapo-grpo.train: {groups: 32, lr: 1e-3}
+      dapo-gigpo.train: {groups: 8, lr: 1e-3}
+      sampo.train: {groups: 32, lr: 1e-3}
+      rloo.train: {groups: 32, lr: 1e-3}
+      ppo.train: {groups: 32, lr: 3e-4}
+      starpo-s.train: {groups: 32, lr: 1e-3}
+      arpo.train: {groups: 32, lr: 1e-3}
+      aepo.train: {groups: 32, lr: 1e-3}
+      tree-grpo.train: {groups: 32, lr: 1e-3}
+      igpo.train: {groups: 8, lr: 3e-4}
+      a2tgpo.train: {groups: 8, lr: 3e-4}
+      infopo.train: {groups: 8, lr: 3e-4}
+      hgpo.train: {groups: 8, lr: 3e-4}
+      graphgpo.train: {groups: 8, lr: 3e-4}
+      ppo-turn.train: {groups: 32, lr: 1e-3}
+      reinforce-pp.train: {groups: 8, lr: 3e-4}
+      reinforce-pp-baseline.train: {groups: 8, lr: 3e-4}
+      dr-grpo.train: {groups: 8, lr: 3e-4}
+      flow-grpo.train: {groups: 8, lr: 3e-4}
+      holderpo.train: {groups: 8, lr: 3e-4}
+      gmpo.train: {groups: 8, lr: 3e-4}
+      grpo-tis.train: {groups: 8, lr: 3e-4}
+      grpo-decoupled.train: {groups: 8, lr: 3e-4}
+      arpo-replay.train: {groups: 32, lr: 1e-3}
+      seeupo.train: {groups: 8, lr: 3e-4}
+      trail.train: {groups: 16, lr: 1e-3}

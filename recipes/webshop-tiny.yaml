@@ -49,3 +49,42 @@ checkpoint:
   every: 20
 episodes:
   every: 20
+
+# What the study methods chose on valid, at 0.2M tokens. Only under a budget of tokens is a smaller batch not a shorter run.
+when:
+  token_budget:
+    train.passes: 1
+    methods:
+      grpo.train: {groups: 16, lr: 1e-3}
+      grpo-st.train: {groups: 16, lr: 1e-3}
+      grpo-sm.train: {groups: 16, lr: 1e-3}
+      sapo.train: {groups: 16, lr: 1e-3}
+      sapo-sm.train: {groups: 16, lr: 1e-3}
+      cispo.train: {groups: 16, lr: 1e-3}
+      cispo-sm.train: {groups: 16, lr: 1e-3}
+      gspo.train: {groups: 16, lr: 1e-3}
+      gigpo.train: {groups: 16, lr: 1e-3}
+      empg.train: {groups: 16, lr: 1e-3}
+      dapo-grpo.train: {groups: 16, lr: 1e-3}
+      dapo-gigpo.train: {groups: 16, lr: 1e-3}
+      sampo.train: {groups: 4, lr: 3e-4}
+      rloo.train: {groups: 16, lr: 1e-3}
+      ppo.train: {groups: 16, lr: 1e-3}
+      starpo-s.train: {groups: 16, lr: 1e-3}
+      arpo.train: {groups: 16, lr: 1e-3}
+      aepo.train: {groups: 4, lr: 3e-4}
+      tree-grpo.train: {groups: 16, lr: 1e-3}
+      infopo.train: {groups: 16, lr: 1e-3}
+      hgpo.train: {groups: 16, lr: 1e-3}
+      graphgpo.train: {groups: 16, lr: 1e-3}
+      ppo-turn.train: {groups: 16, lr: 1e-3}
+      reinforce-pp.train: {groups: 16, lr: 1e-3}
+      reinforce-pp-baseline.train: {groups: 16, lr: 1e-3}
+      dr-grpo.train: {groups: 16, lr: 1e-3}
+      flow-grpo.train: {groups: 4, lr: 1e-3}
+      holderpo.train: {groups: 16, lr: 1e-3}
+      gmpo.train: {groups: 16, lr: 1e-3}
+      grpo-tis.train: {groups: 16, lr: 1e-3}
+      grpo-decoupled.train: {groups: 16, lr: 1e-3}
+      arpo-replay.train: {groups: 4, lr: 3e-4}
+      seeupo.train: {groups: 16, lr: 3e-4}

@@ -34,19 +34,19 @@ parts:
         trail: &rehearsed {train.groups: [8, 16], train.lr: [1e-3, 3e-3]}
 
   - tasks: [alfworld-tiny]
-    set: {train.tokens: 600000, methods.all: *bare}
+    set: {train.tokens: 600000, methods.all: *bare, eval.times: 2}
     tune:
       grid: {train.groups: [4, 16], train.lr: [1.5e-4, 5e-4]}
       methods: {trail: *rehearsed}
 
   - tasks: [webshop-tiny]
-    set: {train.tokens: 300000, methods.all: *bare}
+    set: {train.tokens: 200000, methods.all: *bare, eval.times: 2}
     tune:
       grid: {train.groups: [4, 16], train.lr: [3e-4, 1e-3]}
       methods: {trail: *rehearsed}
 
   - tasks: [search-tiny]
-    set: {train.tokens: 100000, methods.all: *bare}
+    set: {train.tokens: 100000, methods.all: *bare, eval.times: 1}
     tune:
       grid: {train.groups: [8, 32], train.lr: [3e-4, 1e-3]}
       methods: {trail: *rehearsed}
