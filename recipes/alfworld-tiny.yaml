@@ -56,6 +56,7 @@ when:
   token_budget:
     train.passes: 1
     methods:
+      all: {kl_coef: 0, entropy_coef: 0}
       grpo.train: {groups: 4, lr: 1.5e-4}
       grpo-st.train: {groups: 4, lr: 1.5e-4}
       grpo-sm.train: {groups: 4, lr: 1.5e-4}

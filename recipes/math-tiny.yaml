@@ -49,3 +49,44 @@ checkpoint:
   every: 24
 episodes:
   every: 12
+
+# What the study methods chose on valid, at 0.05M tokens. Only under a budget of tokens is a smaller batch not a shorter run.
+when:
+  token_budget:
+    train.passes: 1
+    methods:
+      all: {kl_coef: 0, entropy_coef: 0}
+      grpo.train: {groups: 8, lr: 5e-4}
+      grpo-st.train: {groups: 8, lr: 1.5e-3}
+      grpo-sm.train: {groups: 24, lr: 5e-4}
+      sapo.train: {groups: 8, lr: 5e-4}
+      sapo-sm.train: {groups: 8, lr: 5e-4}
+      cispo.train: {groups: 8, lr: 5e-4}
+      cispo-sm.train: {groups: 8, lr: 5e-4}
+      gspo.train: {groups: 8, lr: 5e-4}
+      gigpo.train: {groups: 8, lr: 5e-4}
+      empg.train: {groups: 8, lr: 1.5e-3}
+      dapo-grpo.train: {groups: 8, lr: 5e-4}
+      dapo-gigpo.train: {groups: 8, lr: 5e-4}
+      sampo.train: {groups: 8, lr: 1.5e-3}
+      rloo.train: {groups: 8, lr: 5e-4}
+      ppo.train: {groups: 8, lr: 5e-4}
+      starpo-s.train: {groups: 24, lr: 1.5e-3}
+      arpo.train: {groups: 8, lr: 5e-4}
+      aepo.train: {groups: 8, lr: 5e-4}
+      tree-grpo.train: {groups: 8, lr: 5e-4}
+      igpo.train: {groups: 8, lr: 1.5e-3}
+      a2tgpo.train: {groups: 8, lr: 1.5e-3}
+      infopo.train: {groups: 24, lr: 5e-4}
+      ppo-turn.train: {groups: 8, lr: 5e-4}
+      reinforce-pp.train: {groups: 8, lr: 5e-4}
+      reinforce-pp-baseline.train: {groups: 24, lr: 1.5e-3}
+      dr-grpo.train: {groups: 8, lr: 5e-4}
+      flow-grpo.train: {groups: 8, lr: 5e-4}
+      holderpo.train: {groups: 8, lr: 5e-4}
+      gmpo.train: {groups: 8, lr: 1.5e-3}
+      grpo-tis.train: {groups: 8, lr: 5e-4}
+      grpo-decoupled.train: {groups: 8, lr: 5e-4}
+      arpo-replay.train: {groups: 8, lr: 5e-4}
+      seeupo.train: {groups: 8, lr: 5e-4}
+      trail.train: {groups: 8, lr: 1e-3}

@@ -54,6 +54,7 @@ when:
   token_budget:
     train.passes: 1
     methods:
+      all: {kl_coef: 0, entropy_coef: 0}
       grpo.train: {groups: 8, lr: 3e-4}
       grpo-st.train: {groups: 8, lr: 3e-4}
       grpo-sm.train: {groups: 8, lr: 3e-4}

@@ -55,6 +55,7 @@ when:
   token_budget:
     train.passes: 1
     methods:
+      all: {kl_coef: 0, entropy_coef: 0}
       grpo.train: {groups: 16, lr: 1e-3}
       grpo-st.train: {groups: 16, lr: 1e-3}
       grpo-sm.train: {groups: 16, lr: 1e-3}

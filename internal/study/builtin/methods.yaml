@@ -20,7 +20,8 @@ parts:
   - tasks: [sokoban-tiny]
     seeds: &five [100, 101, 102, 103, 104]
     set:
-      train.tokens: 2000000
+      train: {tokens: 2000000, minibatches: 4}
+      methods.trail.train.minibatches: 2
       # Without these two terms a turn with no advantage is not computed, which halves the time.
       methods.all: &bare {kl_coef: 0, entropy_coef: 0}
     tune:
@@ -30,6 +31,8 @@ parts:
         dapo-grpo: &filtered {train.groups: [4, 8], train.lr: [2e-4, 4e-4]}
         dapo-gigpo: *filtered
         sampo: *filtered
+        # It takes a step for each turn number, and falls to 0 at the rates above.
+        seeupo: {train.groups: [32, 64], train.lr: [1e-5, 4e-5]}
         # Rehearsal bears a higher rate.
         trail: &rehearsed {train.groups: [8, 16], train.lr: [1e-3, 3e-3]}
 
@@ -63,7 +66,7 @@ parts:
     methods: [grpo, sampo]
     seeds: *five
     tune: false
-    set: &testbed {train: {tokens: 2000000, lr: 4e-4}}
+    set: &testbed {train: {tokens: 2000000, lr: 4e-4}, methods.all: &usual {kl_coef: 0.001, entropy_coef: 0.001}}
     vary:
       staleness:
         low: &low {train: {groups: 32, minibatches: 4}}
@@ -85,7 +88,7 @@ parts:
     methods: [sapo, sapo-sm, cispo, cispo-sm, gspo, sampo]
     seeds: *five
     tune: false
-    set: {train: {tokens: 600000, passes: 4}, eval: {tasks: 1000, times: 8}}
+    set: {train: {tokens: 600000, passes: 4}, eval: {tasks: 1000, times: 8}, methods.all: *usual}
 
 # A difference in success of less than one point is taken not to matter.
 findings:

@@ -96,7 +96,9 @@ class Weights(ABC):
         columns = [masters, gradient, *([local(x) for x in moment.values()] for moment in self.moments)]
         matrices = self._matrices if o["muon"] else set()
         # At a rate of 0, AdamW only brings the moments up to date.
-        rates = [0.0 if n in matrices else o["critic_rate" if n.startswith("critic.") else "rate"] for n in self.masters]
+        rates = [
+            0.0 if n in matrices else o["critic_rate" if n.startswith("critic.") else "rate"] for n in self.masters
+        ]
         for rate in dict.fromkeys(rates):
             own = [i for i, x in enumerate(masters) if rates[i] == rate and x.numel()]
             counts = [torch.full((), float(self.steps), device=self.machine.device) for _ in own]
