@@ -90,3 +90,4 @@ when:
       grpo-tis.train: {groups: 32, lr: 5e-4, minibatches: 2}
       grpo-decoupled.train: {groups: 16, lr: 2e-4, minibatches: 2}
       arpo-replay.train: {groups: 32, lr: 5e-4, minibatches: 2}
+      seeupo.train: {groups: 32, lr: 4e-5, passes: 1}

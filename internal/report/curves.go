@@ -26,22 +26,23 @@ const colours = 6
 
 var iterations = results.Cost{Name: "iteration", Of: func(p results.Point) float64 { return float64(p.Iteration) }}
 
-// panels plots a group in a row: against tokens, against time and, without a budget of tokens, against iterations. A large
-// group is spread over several rows.
-func (g *group) panels() (rows [][]*panel) {
+// axes are tokens and, without a budget of them, iterations.
+func (g *group) axes() []results.Cost {
+	if slices.ContainsFunc(finishedOf(g.arms), func(r *results.Run) bool { return r.Budget() > 0 }) {
+		return []results.Cost{results.Tokens}
+	}
+	return []results.Cost{results.Tokens, iterations}
+}
+
+// panels plots a group against each cost. A large group is spread over several sets of panels.
+func (g *group) panels(costs ...results.Cost) (panels []*panel) {
 	var baseline []*arm
 	others := slices.DeleteFunc(slices.Clone(g.arms), func(a *arm) bool { return a.unsuited() != "" })
 	if len(others) > 0 && others[0].baseline == others[0] {
 		baseline, others = others[:1], others[1:]
 	}
-	runs := finishedOf(g.arms)
-	costs := []results.Cost{results.Tokens, results.TimeOf(runs), iterations}
-	if slices.ContainsFunc(runs, func(r *results.Run) bool { return r.Budget() > 0 }) {
-		costs = costs[:2]
-	}
 	n := max(1, (len(others)+colours-1)/colours)
 	for at := range n {
-		var row []*panel
 		for _, cost := range costs {
 			p := &panel{title: g.shared.String(), axis: cost.Name}
 			for i, a := range slices.Concat(baseline, others[at*len(others)/n:(at+1)*len(others)/n]) {
@@ -51,14 +52,11 @@ func (g *group) panels() (rows [][]*panel) {
 				}
 			}
 			if p.curves != nil {
-				row = append(row, p)
+				panels = append(panels, p)
 			}
 		}
-		if row != nil {
-			rows = append(rows, row)
-		}
 	}
-	return rows
+	return panels
 }
 
 // curve has a point for each evaluation of the first run: at the iterations that all runs share or, since under a budget

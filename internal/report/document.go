@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"arlarena/internal/results"
 )
 
 // document is a report laid out in sections.
@@ -13,6 +15,7 @@ type document struct {
 	Notes        []string
 	Sections     []section
 	ranking      string // an SVG file
+	timed        []*panel
 }
 
 type section struct {
@@ -52,6 +55,7 @@ func (r *Report) document() *document {
 		if t := g.equalTable(r.Equal); t != nil {
 			equal.Tables = append(equal.Tables, t)
 		}
+		d.timed = append(d.timed, g.panels(results.TimeOf(finishedOf(g.arms)))...)
 		level, _ := g.levelled(r.Equal)
 		levelled = append(levelled, level)
 		if t := g.bySplit(); t != nil {
@@ -97,8 +101,7 @@ func (r *Report) summary() string {
 	return fmt.Sprintf("Runs finished: %d of %d.", finished, planned)
 }
 
-// panels lists the rows of plots.
-func (d *document) panels() (panels [][]*panel) {
+func (d *document) panels() (panels []*panel) {
 	for _, s := range d.Sections {
 		for _, t := range s.Tables {
 			panels = append(panels, t.Panels...)

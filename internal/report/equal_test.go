@@ -29,7 +29,8 @@ func TestArmsAreComparedAtEqualCost(t *testing.T) {
 	if !strings.HasPrefix(files["text"], "At equal tokens: game, at 1k tokens sampled") {
 		t.Errorf("the report begins with something else:\n%s", files["text"])
 	}
-	contains(t, files["svg"], "success by tokens sampled", "success by processor seconds", "success by iteration")
+	contains(t, files["svg"], "success by tokens sampled", "success by iteration")
+	contains(t, files["time.svg"], "success by processor seconds")
 	contains(t, files["ranking.svg"], "sampo: 30.5")
 
 	r, err := Read(dir, "")

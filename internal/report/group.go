@@ -44,7 +44,7 @@ func (g *group) name(a *arm) string {
 
 func (g *group) table() *table {
 	t := &table{
-		Title: g.shared.String(), Left: 1, Panels: g.panels(),
+		Title: g.shared.String(), Left: 1, Panels: g.panels(g.axes()...),
 		Header: []string{"arm", "seeds", "start", "success", "difference", "score", "collapsed", "AUC", "tokens"},
 	}
 	for _, a := range g.arms {

@@ -1,7 +1,7 @@
 // Package report turns a study, a folder of runs or one run into tables and curves, with intervals.
 //
-// A report's figures depend on the runs' results alone: not on the machine or where the folder is, and unless they are asked
-// for at equal time, not on the clock.
+// A report depends on the runs' results alone, and not on the machine or where the folder is. Only report-time.svg, and a
+// comparison that is asked for at equal time, depend on the clock.
 package report
 
 import (

@@ -32,17 +32,13 @@ const (
 	longestName       = 26 // in characters
 )
 
-// sheet puts rows of panels in one SVG file.
-func sheet(rows [][]*panel) string {
+// sheet puts the panels in one SVG file, two to a row.
+func sheet(panels []*panel) string {
 	var b strings.Builder
-	columns := 1
-	for y, row := range rows {
-		for x, p := range row {
-			fmt.Fprintf(&b, "<g transform=\"translate(%d %d)\">%s</g>\n", x*width, y*height, p.svg())
-		}
-		columns = max(columns, len(row))
+	for i, p := range panels {
+		fmt.Fprintf(&b, "<g transform=\"translate(%d %d)\">%s</g>\n", i%2*width, i/2*height, p.svg())
 	}
-	return svgFile(columns*width, max(1, len(rows))*height, b.String())
+	return svgFile(2*width, max(1, (len(panels)+1)/2)*height, b.String())
 }
 
 func svgFile(width, height int, body string) string {

@@ -16,7 +16,7 @@ type table struct {
 	Header         []string
 	Left           int // how many columns hold words; the rest hold figures
 	Rows           [][]cell
-	Panels         [][]*panel // in rows
+	Panels         []*panel
 }
 
 type cell struct {

@@ -16,7 +16,7 @@ import (
 )
 
 // Files are the names of what [Report.Write] writes.
-var Files = []string{"report.html", "report.md", "report.csv", "report.tex", "report.svg", "report-ranking.svg"}
+var Files = []string{"report.html", "report.md", "report.csv", "report.tex", "report.svg", "report-ranking.svg", "report-time.svg"}
 
 // recordFile lists the digests of the files as they were written, so that no other file of those names is replaced.
 const recordFile = ".report.sha256"
@@ -31,7 +31,7 @@ func (r *Report) Write(dir string) error {
 	if err != nil {
 		return err
 	}
-	texts := []string{page, d.markdown(), r.csv(), d.latex(), sheet(d.panels()), d.ranking}
+	texts := []string{page, d.markdown(), r.csv(), d.latex(), sheet(d.panels()), d.ranking, sheet(d.timed)}
 	var record string
 	for i, text := range texts {
 		record += entry(Files[i], text)

@@ -106,7 +106,7 @@ class Devices(unittest.TestCase):
                     p.recompute, scores = recompute, network(p)
                     torch.autograd.backward(scores, [torch.ones_like(x) for x in scores])
                     self.assertEqual(strict.reads, 0)
-                    weights.step(ADAMW | {"max_norm": 1})
+                    weights.step(ADAMW | {"max_norm": 1, "muon": adapter, "muon_decay": 0.1})
                 self.assertEqual((strict.reads, weights.steps), (1, 1))
                 kinds = {(x.device.type, x.dtype) for own in (weights.masters, *weights.moments) for x in own.values()}
                 self.assertEqual(kinds, {("meta", torch.float32)})
