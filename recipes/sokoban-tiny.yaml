@@ -55,39 +55,39 @@ episodes:
 # What the study methods chose on valid, at 2M tokens. Only under a budget of tokens is a smaller batch not a shorter run.
 when:
   token_budget:
-    # Where a row has two mini-batches, the four updates of the study each take twice the turns, in two passes.
+    train.passes: 1
     methods:
       all: {kl_coef: 0, entropy_coef: 0}
-      grpo.train: {groups: 32, lr: 5e-4, minibatches: 2}
-      grpo-st.train: {groups: 16, lr: 2e-4, minibatches: 2}
-      grpo-sm.train: {groups: 32, lr: 5e-4, minibatches: 2}
-      sapo.train: {groups: 32, lr: 2e-4, minibatches: 2}
-      sapo-sm.train: {groups: 32, lr: 2e-4, minibatches: 2}
-      cispo.train: {groups: 16, lr: 2e-4, minibatches: 2}
-      cispo-sm.train: {groups: 32, lr: 5e-4, minibatches: 2}
-      gspo.train: {groups: 32, lr: 5e-4, minibatches: 2}
-      gigpo.train: {groups: 16, lr: 5e-4, minibatches: 2}
-      empg.train: {groups: 32, lr: 5e-4, minibatches: 2}
-      dapo-grpo.train: {groups: 8, lr: 4e-4, passes: 1}
-      dapo-gigpo.train: {groups: 4, lr: 4e-4, passes: 1}
-      sampo.train: {groups: 4, lr: 2e-4, passes: 1}
-      rloo.train: {groups: 32, lr: 2e-4, minibatches: 2}
-      ppo.train: {groups: 16, lr: 2e-4, minibatches: 2}
-      starpo-s.train: {groups: 32, lr: 2e-4, minibatches: 2}
-      arpo.train: {groups: 32, lr: 5e-4, minibatches: 2}
-      aepo.train: {groups: 16, lr: 2e-4, minibatches: 2}
-      tree-grpo.train: {groups: 32, lr: 5e-4, minibatches: 2}
-      infopo.train: {groups: 32, lr: 5e-4, minibatches: 2}
-      hgpo.train: {groups: 16, lr: 2e-4, minibatches: 2}
-      graphgpo.train: {groups: 16, lr: 5e-4, passes: 1}
-      ppo-turn.train: {groups: 32, lr: 2e-4, minibatches: 2}
-      reinforce-pp.train: {groups: 32, lr: 5e-4, minibatches: 2}
-      reinforce-pp-baseline.train: {groups: 16, lr: 2e-4, minibatches: 2}
-      dr-grpo.train: {groups: 16, lr: 2e-4, minibatches: 2}
-      flow-grpo.train: {groups: 32, lr: 5e-4, minibatches: 2}
-      holderpo.train: {groups: 16, lr: 2e-4, minibatches: 2}
-      gmpo.train: {groups: 16, lr: 2e-4, minibatches: 2}
-      grpo-tis.train: {groups: 32, lr: 5e-4, minibatches: 2}
-      grpo-decoupled.train: {groups: 16, lr: 2e-4, minibatches: 2}
-      arpo-replay.train: {groups: 32, lr: 5e-4, minibatches: 2}
-      seeupo.train: {groups: 32, lr: 4e-5, passes: 1}
+      grpo.train: {groups: 32, lr: 5e-4}
+      grpo-st.train: {groups: 16, lr: 2e-4}
+      grpo-sm.train: {groups: 32, lr: 5e-4}
+      sapo.train: {groups: 32, lr: 2e-4}
+      sapo-sm.train: {groups: 32, lr: 2e-4}
+      cispo.train: {groups: 16, lr: 2e-4}
+      cispo-sm.train: {groups: 32, lr: 5e-4}
+      gspo.train: {groups: 32, lr: 5e-4}
+      gigpo.train: {groups: 16, lr: 5e-4}
+      empg.train: {groups: 32, lr: 5e-4}
+      dapo-grpo.train: {groups: 8, lr: 4e-4}
+      dapo-gigpo.train: {groups: 4, lr: 4e-4}
+      sampo.train: {groups: 4, lr: 2e-4}
+      rloo.train: {groups: 32, lr: 2e-4}
+      ppo.train: {groups: 16, lr: 2e-4}
+      starpo-s.train: {groups: 32, lr: 2e-4}
+      arpo.train: {groups: 32, lr: 5e-4}
+      aepo.train: {groups: 16, lr: 2e-4}
+      tree-grpo.train: {groups: 32, lr: 5e-4}
+      infopo.train: {groups: 32, lr: 5e-4}
+      hgpo.train: {groups: 16, lr: 2e-4}
+      graphgpo.train: {groups: 16, lr: 5e-4}
+      ppo-turn.train: {groups: 32, lr: 2e-4}
+      reinforce-pp.train: {groups: 32, lr: 5e-4}
+      reinforce-pp-baseline.train: {groups: 16, lr: 2e-4}
+      dr-grpo.train: {groups: 16, lr: 2e-4}
+      flow-grpo.train: {groups: 32, lr: 5e-4}
+      holderpo.train: {groups: 16, lr: 2e-4}
+      gmpo.train: {groups: 16, lr: 2e-4}
+      grpo-tis.train: {groups: 32, lr: 5e-4}
+      grpo-decoupled.train: {groups: 16, lr: 2e-4}
+      arpo-replay.train: {groups: 32, lr: 5e-4}
+      seeupo.train: {groups: 32, lr: 4e-5}
