@@ -2,7 +2,9 @@ package method
 
 import (
 	"context"
+	"maps"
 	"math"
+	"slices"
 
 	"arlarena/rl"
 )
@@ -52,10 +54,11 @@ func (h *graphgpo) Credit(_ context.Context, b *rl.Batch) error {
 // way to a win is one further than the furthest that has one.
 func distances(g rl.Group) (from, to []int) {
 	const goal = 0
-	sources, named := [][]int{goal: nil}, map[string]int{}
+	sources, named, made := map[int][]int{}, map[string]int{}, 0
 	node := func(state string) int {
 		if state == "" || named[state] == goal {
-			named[state], sources = len(sources), append(sources, nil)
+			made++
+			named[state] = made
 		}
 		return named[state]
 	}
@@ -75,15 +78,8 @@ func distances(g rl.Group) (from, to []int) {
 			from, to, at = append(from, at), append(to, next), next
 		}
 	}
-	distance, furthest := map[int]int{goal: 0}, 0
-	for queue := []int{goal}; len(queue) > 0; queue = queue[1:] {
-		furthest = distance[queue[0]]
-		for _, source := range sources[queue[0]] {
-			if _, seen := distance[source]; !seen {
-				distance[source], queue = furthest+1, append(queue, source)
-			}
-		}
-	}
+	distance := distancesTo(goal, sources)
+	furthest := slices.Max(slices.Collect(maps.Values(distance)))
 	for _, nodes := range [][]int{from, to} {
 		for i, n := range nodes {
 			d, reaches := distance[n]
@@ -93,4 +89,17 @@ func distances(g rl.Group) (from, to []int) {
 		}
 	}
 	return from, to
+}
+
+// distancesTo gives the fewest edges to the goal, from each node that has a way to it. sources lists the nodes that lead to each.
+func distancesTo[N comparable](goal N, sources map[N][]N) map[N]int {
+	distance := map[N]int{goal: 0}
+	for queue := []N{goal}; len(queue) > 0; queue = queue[1:] {
+		for _, source := range sources[queue[0]] {
+			if _, seen := distance[source]; !seen {
+				distance[source], queue = distance[queue[0]]+1, append(queue, source)
+			}
+		}
+	}
+	return distance
 }

@@ -108,15 +108,7 @@ func (m *trailMap) distances() map[node]int {
 	for _, s := range m.Moves {
 		sources[s.To] = append(sources[s.To], s.From)
 	}
-	distance := map[node]int{goal: 0}
-	for queue := []node{goal}; len(queue) > 0; queue = queue[1:] {
-		for _, source := range sources[queue[0]] {
-			if _, seen := distance[source]; !seen {
-				distance[source], queue = distance[queue[0]]+1, append(queue, source)
-			}
-		}
-	}
-	return distance
+	return distancesTo(goal, sources)
 }
 
 // circling reports whether an episode has come back to a state for the second time.

@@ -61,7 +61,8 @@ func hasTokenBudget(settings layer) bool {
 // other methods are only checked.
 func (l Loader) forMethod(layers []layer) error {
 	named, _ := slices.Concat(layers...).last("method")
-	method := cmp.Or(named.node.Value, defaults().Method)
+	spare := defaults() // takes each value, to check it
+	method, fields := cmp.Or(named.node.Value, spare.Method), fieldsOf("train.", &spare.Train)
 	for i, settings := range layers {
 		var rest, own layer
 		for _, s := range settings {
@@ -74,8 +75,7 @@ func (l Loader) forMethod(layers []layer) error {
 			if _, ok := rl.RowOf(name); !ok {
 				return s.errorf("%s: %w", s.key, unknownName("method", name, rl.Methods()))
 			}
-			spare := defaults()
-			f, ok := find(spare.fields(), "train."+key)
+			f, ok := find(fields, "train."+key)
 			switch {
 			case !ok:
 				return s.errorf("%s: %w", section, l.unknownKey(spare, "train."+key))

@@ -52,12 +52,11 @@ func (r *Report) document() *document {
 	var levelled []*group
 	for _, g := range r.groups() {
 		main.Tables = append(main.Tables, g.table())
-		if t := g.equalTable(r.Equal); t != nil {
-			equal.Tables = append(equal.Tables, t)
+		cut, level := g.levelled(r.Equal)
+		if levelled = append(levelled, cut); !level.Even { // or the results are that comparison already
+			equal.Tables = append(equal.Tables, cut.equalTable(level))
 		}
 		d.timed = append(d.timed, g.panels(results.TimeOf(finishedOf(g.arms)))...)
-		level, _ := g.levelled(r.Equal)
-		levelled = append(levelled, level)
 		if t := g.bySplit(); t != nil {
 			splits.Tables = append(splits.Tables, t)
 		}

@@ -68,12 +68,8 @@ func (g *group) addHolm(t *table) {
 	}
 }
 
-// equalTable is nil where the runs spent the same, and the results are that comparison already.
-func (g *group) equalTable(measure string) *table {
-	g, level := g.levelled(measure)
-	if level.Even {
-		return nil
-	}
+// equalTable is for a group that has been cut at the level.
+func (g *group) equalTable(level results.Level) *table {
 	t := &table{
 		Title: fmt.Sprintf("%s, at %s %s", g.shared, count(level.Most), level.Name), Left: 1,
 		Header: []string{"arm", "seeds", "success", "difference"},
