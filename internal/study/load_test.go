@@ -133,6 +133,14 @@ func FuzzStudy(f *testing.F) {
 	})
 }
 
+func TestAPartThatTunesLeavesTheNextUntuned(t *testing.T) {
+	s, err := parse("tasks: sokoban-tiny\nparts:\n  - {methods: grpo, tune: {grid: {train.lr: [1e-4, 1e-3]}}}\n  - {methods: rloo}\n")
+	must(t, err)
+	if got := []int{len(s.Arms[0].Candidates), len(s.Arms[1].Candidates)}; got[0] != 2 || got[1] != 0 {
+		t.Errorf("the arms have %v candidates", got)
+	}
+}
+
 func TestPoorComparisonsAreWarnedOf(t *testing.T) {
 	s, err := parse("tasks: [sokoban-tiny]\nvary: {x: {a: , b: , c: {eval.tasks: 5}}}")
 	if got := strings.Join(s.Warnings, "\n"); err != nil || !strings.Contains(got, "the same config") || !strings.Contains(got, "differ in eval.tasks") {

@@ -29,7 +29,7 @@ func (e *expander) readTuning(n *node) (err error) {
 // readGrids reads a part's own tune, which is false or has grids in place of the study's.
 func (e *expander) readGrids(n *node) (err error) {
 	switch e.grids = nil; {
-	case n.shape == scalar && n.text == "false" || n.shape == null && e.Tuning == nil:
+	case n.shape == scalar && n.text == "false" || n.shape == null && e.root.get("tune").shape == null:
 		return nil
 	case n.shape == null:
 		n = e.root.get("tune")
