@@ -8,9 +8,14 @@ var avx2Set = set{
 	name:            "avx2",
 	tileRows:        6,
 	dense:           denseAVX2,
+	densePacked:     densePackedAVX2,
 	outer:           outerAVX2,
 	transpose:       transposeAVX2,
 	copyRows:        copyRowsAVX2,
+	roundRows:       roundRowsAVX2,
+	pairRows:        pairRowsAVX2,
+	pairAlong:       pairAlongAVX2,
+	unpair:          unpairAVX2,
 	maxIndex:        maxIndexAVX2,
 	dots:            dotsAVX2,
 	mix:             mixAVX2,
@@ -35,6 +40,9 @@ var avx2Set = set{
 func denseAVX2(c, a, b []float32, ldc, lda, bPanel, rows, panels, k, gap, creep int, add bool)
 
 //go:noescape
+func densePackedAVX2(c, a, b []float32, ldc, lda, bPanel, rows, panels, k, gap, creep int, add bool)
+
+//go:noescape
 func outerAVX2(c, a, b []float32, cPanel, lda, rows, panels, k int)
 
 //go:noescape
@@ -42,6 +50,18 @@ func transposeAVX2(dst, src []float32, dstPanel, blocks int)
 
 //go:noescape
 func copyRowsAVX2(dst, src []float32, ldd, lds, rows, n int)
+
+//go:noescape
+func roundRowsAVX2(dst, src []float32, ldd, lds, rows, n int)
+
+//go:noescape
+func pairRowsAVX2(dst, src []float32, ldd, lds, rows, n int)
+
+//go:noescape
+func pairAlongAVX2(dst, src []float32, blocks int)
+
+//go:noescape
+func unpairAVX2(dst, src []float32, rows int)
 
 //go:noescape
 func maxIndexAVX2(idx []int32) uint32

@@ -8,9 +8,14 @@ var avx512Set = set{
 	name:            "avx512",
 	tileRows:        8,
 	dense:           denseAVX512,
+	densePacked:     densePackedAVX512,
 	outer:           outerAVX512,
 	transpose:       transposeAVX512,
 	copyRows:        copyRowsAVX512,
+	roundRows:       roundRowsAVX512,
+	pairRows:        pairRowsAVX512,
+	pairAlong:       pairAlongAVX512,
+	unpair:          unpairAVX512,
 	maxIndex:        maxIndexAVX512,
 	dots:            dotsAVX512,
 	mix:             mixAVX512,
@@ -35,6 +40,9 @@ var avx512Set = set{
 func denseAVX512(c, a, b []float32, ldc, lda, bPanel, rows, panels, k, gap, creep int, add bool)
 
 //go:noescape
+func densePackedAVX512(c, a, b []float32, ldc, lda, bPanel, rows, panels, k, gap, creep int, add bool)
+
+//go:noescape
 func outerAVX512(c, a, b []float32, cPanel, lda, rows, panels, k int)
 
 //go:noescape
@@ -42,6 +50,18 @@ func transposeAVX512(dst, src []float32, dstPanel, blocks int)
 
 //go:noescape
 func copyRowsAVX512(dst, src []float32, ldd, lds, rows, n int)
+
+//go:noescape
+func roundRowsAVX512(dst, src []float32, ldd, lds, rows, n int)
+
+//go:noescape
+func pairRowsAVX512(dst, src []float32, ldd, lds, rows, n int)
+
+//go:noescape
+func pairAlongAVX512(dst, src []float32, blocks int)
+
+//go:noescape
+func unpairAVX512(dst, src []float32, rows int)
 
 //go:noescape
 func maxIndexAVX512(idx []int32) uint32
@@ -93,3 +113,9 @@ func sumSquaresAVX512(x []float32) float64
 
 //go:noescape
 func adamWAVX512(w, grad, m, v []float32, c [9]float32)
+
+//go:noescape
+func densePairedAVX512(c, a, b []float32, ldc, lda, bPanel, rows, panels, k, gap, creep int, add bool)
+
+//go:noescape
+func outerPairedAVX512(c, a, b []float32, cPanel, lda, rows, panels, k int)

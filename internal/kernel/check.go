@@ -20,6 +20,7 @@ const (
 	probeK      = 5 // one unrolled step and one single
 )
 
+// The first two serve the paired loops too.
 var probes = []probe{
 	{"dense", true, func(s *set, f [5][]float32, _ []int32, rows, n int) {
 		s.dense(f[0], f[1], f[2], probeDim, probeK+1, probeK*panel, rows, probePanels, probeK, panel, 8, (rows+n)%2 == 0)
@@ -27,6 +28,22 @@ var probes = []probe{
 	{"outer", true, func(s *set, f [5][]float32, _ []int32, rows, _ int) {
 		s.outer(f[0], f[1], f[2], rows*panel, rows+1, rows, probePanels, probeK)
 	}},
+	{"densePacked", true, func(s *set, f [5][]float32, _ []int32, rows, n int) {
+		const k = probeK + 2 // and a pair between them
+		pairAlongGo(f[2], f[3], len(f[3])/(2*panel))
+		copy(f[2][len(f[2])/2:], f[2])
+		s.densePacked(f[0], f[1], f[2], probeDim, k+1, ceilDiv(k, 2)*panel, rows, probePanels, k, panel, 8, (rows+n)%2 == 0)
+	}},
+	{"roundRows", false, func(s *set, f [5][]float32, _ []int32, rows, n int) { s.roundRows(f[0], f[1], n+1, n+2, rows, n) }},
+	{"pairRows", false, func(s *set, f [5][]float32, _ []int32, rows, n int) {
+		s.pairRows(f[0], f[1], n+1, n+2, rows, n)
+		unpairGo(f[2], f[0], len(f[0])/(2*panel)) // or the second values would hide in the tolerance
+	}},
+	{"pairAlong", false, func(s *set, f [5][]float32, _ []int32, rows, _ int) {
+		s.pairAlong(f[0], f[1], rows)
+		unpairGo(f[2], f[0], rows)
+	}},
+	{"unpair", false, func(s *set, f [5][]float32, _ []int32, rows, _ int) { s.unpair(f[0], f[1], rows) }},
 	{"mix", true, func(s *set, f [5][]float32, idx []int32, rows, n int) {
 		s.mix(f[0], f[1], f[2], idx[:min(n, 3)], panel, probeDim, rows, probeDim, (rows+n)%2 == 0)
 	}},
@@ -105,11 +122,13 @@ func (s *set) check() error {
 type testbed struct {
 	input, got, want []float32
 	idx              []int32
+	twin             *set
+	exact            bool
 }
 
 func newTestbed(rows, n int) testbed {
 	size := 5 * (max(rows, probeK) + 1) * max(probeDim, 2*n+2*panel)
-	b := testbed{make([]float32, size), make([]float32, size), make([]float32, size), make([]int32, max(rows, n))}
+	b := testbed{make([]float32, size), make([]float32, size), make([]float32, size), make([]int32, max(rows, n)), &goSet, false}
 	seed := uint32(1)
 	for i := range b.input {
 		seed = seed*1664525 + 1013904223
@@ -132,9 +151,11 @@ func (b testbed) compare(s *set, p probe, rows, n int) error {
 		p.run(s, f, b.idx, rows, n)
 	}
 	run(s, b.got)
-	run(&goSet, b.want)
+	run(b.twin, b.want)
 	for i, want := range b.want {
-		if got := b.got[i]; got != want && !(math.Abs(float64(got-want)) <= 2e-5*(1+math.Abs(float64(want)))) {
+		got := b.got[i]
+		near := !b.exact && math.Abs(float64(got-want)) <= 2e-5*(1+math.Abs(float64(want)))
+		if !near && math.Float32bits(got) != math.Float32bits(want) {
 			return fmt.Errorf("%s on %d×%d gave %g for %g", p.name, rows, n, got, want)
 		}
 	}

@@ -9,6 +9,9 @@ func assemblySets() []*set {
 	case !x.HasAVX2 || !x.HasFMA:
 		return nil
 	case x.HasAVX512F && x.HasAVX512DQ && x.HasAVX512VL:
+		if x.HasAVX512BF16 {
+			avx512Set.paired = &pairedLoops{densePairedAVX512, outerPairedAVX512}
+		}
 		return []*set{&avx512Set, &avx2Set}
 	}
 	return []*set{&avx2Set}

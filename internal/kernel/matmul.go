@@ -23,6 +23,7 @@ type scratch struct {
 	panels [inputFloats]float32
 	strip  [weightK * stripCols]float32
 	edge   [edgeRows * panel]float32
+	left   []float32 // rows in bfloat16
 }
 
 // Go gives an object this large its own pages, so the panels start on a cache line.
@@ -44,7 +45,8 @@ func BackwardWeight(p *Pool, dw Matrix, dy, x []float32, rows int) {
 }
 
 func (s *set) forward(p *Pool, y, x []float32, w Matrix, rows int, add bool) {
-	require(w.fits(x, y, rows), "Forward")
+	panels, per := w.read()
+	require(w.fits(panels, per, x, y, rows), "Forward")
 	if tasks := taskCount(p, rows, w.Out, w.In); tasks > 1 && rows > 0 {
 		forBlocks(p, tasks, rows, w.Out, 1, func(b block) { s.forwardBlock(y, x, w, b, add) })
 		return
@@ -53,18 +55,31 @@ func (s *set) forward(p *Pool, y, x []float32, w Matrix, rows int, add bool) {
 }
 
 func (s *set) forwardBlock(y, x []float32, w Matrix, b block, add bool) {
+	panels, per := w.read()
+	f, height, dense := s.formFor(w), ceilDiv(w.In, per), s.dense
+	if f == paired {
+		dense = s.paired.dense
+	} else if per == 2 {
+		dense = s.densePacked
+	}
+	var tmp *scratch
+	if f != plain {
+		tmp = scratchPool.Get().(*scratch)
+		defer scratchPool.Put(tmp)
+	}
 	for r := b.r0; r < b.r1; r += blockRows {
 		rows := min(blockRows, b.r1-r)
 		for i := 0; i < w.In; i += forwardK {
 			k := min(forwardK, w.In-i)
+			a, lda := s.stageAlong(f, tmp, x[r*w.In+i:], w.In, rows, k)
 			// A single row reads each weight once, in streams that the hardware follows well.
-			width := b.c1 - b.c0
-			if rows > 1 && width*k > blockFloats {
-				width = max(blockFloats/k/colUnit, 1) * colUnit
+			width, depth := b.c1-b.c0, ceilDiv(k, per)
+			if rows > 1 && width*depth > blockFloats {
+				width = max(blockFloats/depth/colUnit, 1) * colUnit
 			}
 			for o := b.c0; o < b.c1; o += width {
-				s.multiply(y[r*w.Out+o:], x[r*w.In+i:], w.Data[o*w.In+i*panel:],
-					w.Out, w.In, w.In*panel, rows, min(width, b.c1-o), k, add || i > 0, k == w.In && o+width < b.c1)
+				s.multiply(dense, y[r*w.Out+o:], a, panels[o*height+i/per*panel:],
+					w.Out, lda, height*panel, rows, min(width, b.c1-o), f.length(k), add || i > 0, k == w.In && o+width < b.c1)
 			}
 		}
 	}
@@ -72,15 +87,15 @@ func (s *set) forwardBlock(y, x []float32, w Matrix, b block, add bool) {
 
 // multiply is dense for any number of columns. A last partial panel goes through scratch, where it can be whole. With
 // more, as many panels again follow in b, and are fetched into cache along the way.
-func (s *set) multiply(c, a, b []float32, ldc, lda, bPanel, rows, cols, k int, add, more bool) {
+func (s *set) multiply(dense denseLoop, c, a, b []float32, ldc, lda, bPanel, rows, cols, k int, add, more bool) {
 	whole, rest := cols/panel, cols%panel
 	var gap, creep int
 	if more {
-		// Three streams, gap floats apart, each move on by creep bytes for every 256 bytes of b that a strip reads.
-		gap, creep = whole*bPanel/3, ceilDiv(256, 3*ceilDiv(rows, s.tileRows))
+		// Three streams, gap floats apart, each move on by creep bytes for every four inner indices of a panel.
+		gap, creep = whole*bPanel/3, ceilDiv(16*bPanel, 3*k*ceilDiv(rows, s.tileRows))
 	}
 	if whole > 0 {
-		s.dense(c, a, b, ldc, lda, bPanel, rows, whole, k, gap, creep, add)
+		dense(c, a, b, ldc, lda, bPanel, rows, whole, k, gap, creep, add)
 	}
 	if rest == 0 {
 		return
@@ -92,14 +107,15 @@ func (s *set) multiply(c, a, b []float32, ldc, lda, bPanel, rows, cols, k int, a
 			clear(tmp.edge[:n*panel])
 			s.copyRows(tmp.edge[:], edge, panel, ldc, n, rest)
 		}
-		s.dense(tmp.edge[:], a[r*lda:], b[whole*bPanel:], panel, lda, bPanel, n, 1, k, 0, 0, add)
+		dense(tmp.edge[:], a[r*lda:], b[whole*bPanel:], panel, lda, bPanel, n, 1, k, 0, 0, add)
 		s.copyRows(edge, tmp.edge[:], ldc, panel, n, rest)
 	}
 	scratchPool.Put(tmp)
 }
 
 func (s *set) backwardInput(p *Pool, dx, dy []float32, w Matrix, rows int, add bool) {
-	require(w.fits(dx, dy, rows), "BackwardInput")
+	panels, per := w.read()
+	require(w.fits(panels, per, dx, dy, rows), "BackwardInput")
 	if tasks := taskCount(p, rows, w.In, w.Out); tasks > 1 && rows > 0 {
 		// Tall blocks, since each transposes its weights anew.
 		forBlocks(p, tasks, rows, w.In, 4, func(b block) { s.inputBlock(dx, dy, w, b, add) })
@@ -114,20 +130,36 @@ func (s *set) inputBlock(dx, dy []float32, w Matrix, b block, add bool) {
 	}
 	const width = inputFloats / inputK
 	depth := roundUp(ceilDiv(w.Out, ceilDiv(w.Out, inputK)), panel) // equal parts, so that none is short
-	tmp := scratchPool.Get().(*scratch)
+	tmp, f, dense := scratchPool.Get().(*scratch), s.formFor(w), s.dense
+	if f == paired {
+		dense = s.paired.dense
+	}
 	for o := 0; o < w.Out; o += depth {
 		k := min(depth, w.Out-o)
+		a, lda := s.stageAlong(f, tmp, dy[b.r0*w.Out+o:], w.Out, b.r1-b.r0, k)
 		bPanel := roundUp(k, panel) * panel
 		for i := b.c0; i < b.c1; i += width {
 			cols := min(width, b.c1-i)
 			for j := 0; j < k; j += panel {
-				s.transposePanel(tmp.panels[j*panel:], w.Data[(o+j)*w.In+i*panel:], bPanel, cols)
+				s.transposePanel(tmp.panels[j*panel:], s.widePanel(tmp, w, o+j, i, cols), bPanel, cols)
 			}
-			s.multiply(dx[b.r0*w.In+i:], dy[b.r0*w.Out+o:], tmp.panels[:],
-				w.In, w.Out, bPanel, b.r1-b.r0, cols, k, add || o > 0, false)
+			for j := 0; f == paired && j < cols; j += panel {
+				transposed := tmp.panels[j/panel*bPanel:]
+				s.stage(paired, transposed, transposed, panel, panel, k, panel)
+			}
+			s.multiply(dense, dx[b.r0*w.In+i:], a, tmp.panels[:], w.In, lda, bPanel, b.r1-b.r0, cols, f.length(k), add || o > 0, false)
 		}
 	}
 	scratchPool.Put(tmp)
+}
+
+// widePanel returns n inputs from i, which is even, of the panel that starts at output o.
+func (s *set) widePanel(tmp *scratch, w Matrix, o, i, n int) []float32 {
+	if w.Packed == nil {
+		return w.Data[o*w.In+i*panel:]
+	}
+	s.unpair(tmp.strip[:], w.Packed[o*ceilDiv(w.In, 2)+i/2*panel:], ceilDiv(n, 2))
+	return tmp.strip[:]
 }
 
 // transposePanel is transpose for any number of inputs of one weight panel; a last partial block is padded with zeros.
@@ -147,7 +179,7 @@ func (s *set) transposePanel(dst, src []float32, dstPanel, inputs int) {
 }
 
 func (s *set) backwardWeight(p *Pool, dw Matrix, dy, x []float32, rows int) {
-	require(dw.fits(x, dy, rows), "BackwardWeight")
+	require(dw.fits(dw.Data, 1, x, dy, rows), "BackwardWeight")
 	// The output's rows are the matrix's inputs, and the rows of the batch are the inner index.
 	if tasks := taskCount(p, dw.In, dw.Out, rows); tasks > 1 {
 		forBlocks(p, tasks, dw.In, dw.Out, 1, func(b block) { s.weightBlock(dw, dy, x, rows, b) })
@@ -158,9 +190,12 @@ func (s *set) backwardWeight(p *Pool, dw Matrix, dy, x []float32, rows int) {
 
 func (s *set) weightBlock(dw Matrix, dy, x []float32, rows int, b block) {
 	const width = blockFloats / weightK
-	depth := weightK
-	if dw.In <= narrowCols {
+	f, depth, outer := s.formFor(dw), weightK, s.outer
+	inPlace := f == plain && dw.In <= narrowCols
+	if inPlace {
 		depth /= 2
+	} else if f == paired {
+		depth, outer = 2*depth, s.paired.outer
 	}
 	tmp := scratchPool.Get().(*scratch)
 	for o := b.c0; o < b.c1; o += width {
@@ -168,15 +203,15 @@ func (s *set) weightBlock(dw Matrix, dy, x []float32, rows int, b block) {
 		panels := ceilDiv(cols, panel)
 		for r := 0; r < rows; r += depth {
 			k := min(depth, rows-r)
-			s.packPanels(tmp.panels[:], dy[r*dw.Out+o:], dw.Out, k, cols)
-			if dw.In <= narrowCols {
-				s.outer(dw.Data[o*dw.In+b.r0*panel:], x[r*dw.In+b.r0:], tmp.panels[:], dw.In*panel, dw.In, b.r1-b.r0, panels, k)
+			s.packPanels(f, tmp.panels[:], dy[r*dw.Out+o:], dw.Out, k, cols)
+			if inPlace {
+				outer(dw.Data[o*dw.In+b.r0*panel:], x[r*dw.In+b.r0:], tmp.panels[:], dw.In*panel, dw.In, b.r1-b.r0, panels, k)
 				continue
 			}
 			for i := b.r0; i < b.r1; i += stripCols {
 				n := min(stripCols, b.r1-i)
-				s.copyRows(tmp.strip[:], x[r*dw.In+i:], stripCols, dw.In, k, n)
-				s.outer(dw.Data[o*dw.In+i*panel:], tmp.strip[:], tmp.panels[:], dw.In*panel, stripCols, n, panels, k)
+				s.stage(f, tmp.strip[:], x[r*dw.In+i:], stripCols, dw.In, k, n)
+				outer(dw.Data[o*dw.In+i*panel:], tmp.strip[:], tmp.panels[:], dw.In*panel, stripCols, n, panels, f.length(k))
 			}
 		}
 	}
@@ -191,12 +226,12 @@ func (s *set) weightBlock(dw Matrix, dy, x []float32, rows int, b block) {
 }
 
 // packPanels copies a rows×cols block into consecutive panels; a last partial one is padded with zeros.
-func (s *set) packPanels(dst, src []float32, ld, rows, cols int) {
+func (s *set) packPanels(f form, dst, src []float32, ld, rows, cols int) {
 	for j := 0; j < cols; j += panel {
-		dst, n := dst[j*rows:][:rows*panel], min(panel, cols-j)
+		dst, n := dst[j*f.length(rows):][:f.length(rows)*panel], min(panel, cols-j)
 		if n < panel {
 			clear(dst)
 		}
-		s.copyRows(dst, src[j:], panel, ld, rows, n)
+		s.stage(f, dst, src[j:], panel, ld, rows, n)
 	}
 }

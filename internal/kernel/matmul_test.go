@@ -8,7 +8,7 @@ import (
 
 // pack returns the row-major weights as a Matrix.
 func (t trial) pack(weights []float32, out, in int) Matrix {
-	m := Matrix{out, in, fenced[float32](t.T, MatrixLen(out, in))}
+	m := Matrix{Out: out, In: in, Data: fenced[float32](t.T, MatrixLen(out, in))}
 	for o := range out {
 		m.SetRow(o, weights[o*in:])
 	}
@@ -87,7 +87,7 @@ func TestPaddingSurvivesInfinity(t *testing.T) {
 }
 
 func TestMatrixRows(t *testing.T) {
-	m := Matrix{18, 2, make([]float32, MatrixLen(18, 2))}
+	m := Matrix{Out: 18, In: 2, Data: make([]float32, MatrixLen(18, 2))}
 	m.SetRow(17, []float32{1, 2})
 	m.AddRow(17, []float32{10, 20})
 	want := make([]float32, 64)

@@ -8,9 +8,14 @@ var neonSet = set{
 	name:            "neon",
 	tileRows:        6,
 	dense:           denseNEON,
+	densePacked:     densePackedNEON,
 	outer:           outerNEON,
 	transpose:       transposeNEON,
 	copyRows:        copyRowsNEON,
+	roundRows:       roundRowsNEON,
+	pairRows:        pairRowsNEON,
+	pairAlong:       pairAlongNEON,
+	unpair:          unpairNEON,
 	maxIndex:        maxIndexNEON,
 	dots:            dotsNEON,
 	mix:             mixNEON,
@@ -35,6 +40,9 @@ var neonSet = set{
 func denseNEON(c, a, b []float32, ldc, lda, bPanel, rows, panels, k, gap, creep int, add bool)
 
 //go:noescape
+func densePackedNEON(c, a, b []float32, ldc, lda, bPanel, rows, panels, k, gap, creep int, add bool)
+
+//go:noescape
 func outerNEON(c, a, b []float32, cPanel, lda, rows, panels, k int)
 
 //go:noescape
@@ -42,6 +50,18 @@ func transposeNEON(dst, src []float32, dstPanel, blocks int)
 
 //go:noescape
 func copyRowsNEON(dst, src []float32, ldd, lds, rows, n int)
+
+//go:noescape
+func roundRowsNEON(dst, src []float32, ldd, lds, rows, n int)
+
+//go:noescape
+func pairRowsNEON(dst, src []float32, ldd, lds, rows, n int)
+
+//go:noescape
+func pairAlongNEON(dst, src []float32, blocks int)
+
+//go:noescape
+func unpairNEON(dst, src []float32, rows int)
 
 //go:noescape
 func maxIndexNEON(idx []int32) uint32

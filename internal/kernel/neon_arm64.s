@@ -2530,6 +2530,3616 @@ done72:
 skip70:
 	RET
 
+// func densePackedNEON(c []float32, a []float32, b []float32, ldc int, lda int, bPanel int, rows int, panels int, k int, gap int, creep int, add bool)
+TEXT ·densePackedNEON(SB), NOSPLIT, $0-137
+	MOVD ldc+72(FP), R0
+	LSL $2, R0
+	MOVD R0, ldc+72(FP)
+	MOVD bPanel+88(FP), R0
+	LSL $2, R0
+	MOVD R0, bPanel+88(FP)
+	MOVD lda+80(FP), R0
+	LSL $2, R0
+	MOVD gap+120(FP), R1
+	LSL $2, R1
+	MOVD b_base+48(FP), R2
+	MOVD $0xffff0000, R17
+	VDUP R17, V0.S4
+	MOVD R1, R3
+	MOVD $3, R17
+	MUL R17, R3
+	ADD R3, R2
+
+strip1:
+	MOVD rows+96(FP), R3
+	CMP $6, R3
+	BLT skip2
+	MOVD b_base+48(FP), R3
+	MOVD c_base+0(FP), R4
+	MOVD panels+104(FP), R5
+	SUBS $1, R5
+	BGE loop3
+	B done4
+	PCALIGN $16
+
+loop3:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	VMOVI $0, V24.B16
+	MOVBU add+136(FP), R6
+	CMP $0, R6
+	BEQ skip5
+	MOVD R4, R6
+	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F3
+	FMOVQ 48(R6), F4
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ 0(R6), F5
+	FMOVQ 16(R6), F6
+	FMOVQ 32(R6), F7
+	FMOVQ 48(R6), F8
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ 0(R6), F9
+	FMOVQ 16(R6), F10
+	FMOVQ 32(R6), F11
+	FMOVQ 48(R6), F12
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ 0(R6), F13
+	FMOVQ 16(R6), F14
+	FMOVQ 32(R6), F15
+	FMOVQ 48(R6), F16
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ 0(R6), F17
+	FMOVQ 16(R6), F18
+	FMOVQ 32(R6), F19
+	FMOVQ 48(R6), F20
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ 0(R6), F21
+	FMOVQ 16(R6), F22
+	FMOVQ 32(R6), F23
+	FMOVQ 48(R6), F24
+
+skip5:
+	MOVD a_base+24(FP), R6
+	MOVD R6, R7
+	ADD R0, R7
+	MOVD R7, R8
+	ADD R0, R8
+	MOVD R8, R9
+	ADD R0, R9
+	MOVD R9, R10
+	ADD R0, R10
+	MOVD R10, R11
+	ADD R0, R11
+	MOVD R3, R12
+	MOVD k+112(FP), R13
+	SUBS $4, R13
+	BGE loop6
+	B done7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R12), F25
+	WORD $0x4e201f39 // and v25.16b, v25.16b, v0.16b
+	FMOVQ 16(R12), F26
+	WORD $0x4e201f5a // and v26.16b, v26.16b, v0.16b
+	FMOVQ 32(R12), F27
+	WORD $0x4e201f7b // and v27.16b, v27.16b, v0.16b
+	FMOVQ 48(R12), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	FMOVS 0(R6), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	FMOVS 0(R7), F30
+	WORD $0x4f9e1325 // fmla v5.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1346 // fmla v6.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1367 // fmla v7.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1388 // fmla v8.4s, v28.4s, v30.s[0]
+	FMOVS 0(R8), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 0(R9), F30
+	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
+	FMOVS 0(R10), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	FMOVS 0(R11), F30
+	WORD $0x4f9e1335 // fmla v21.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1356 // fmla v22.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1377 // fmla v23.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1398 // fmla v24.4s, v28.4s, v30.s[0]
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
+	FMOVQ 0(R12), F25
+	VSHL $16, V25.S4, V25.S4
+	FMOVQ 16(R12), F26
+	VSHL $16, V26.S4, V26.S4
+	FMOVQ 32(R12), F27
+	VSHL $16, V27.S4, V27.S4
+	FMOVQ 48(R12), F28
+	VSHL $16, V28.S4, V28.S4
+	FMOVS 4(R6), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	FMOVS 4(R7), F30
+	WORD $0x4f9e1325 // fmla v5.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1346 // fmla v6.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1367 // fmla v7.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1388 // fmla v8.4s, v28.4s, v30.s[0]
+	FMOVS 4(R8), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 4(R9), F30
+	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
+	FMOVS 4(R10), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	FMOVS 4(R11), F30
+	WORD $0x4f9e1335 // fmla v21.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1356 // fmla v22.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1377 // fmla v23.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1398 // fmla v24.4s, v28.4s, v30.s[0]
+	FMOVQ 64(R12), F25
+	WORD $0x4e201f39 // and v25.16b, v25.16b, v0.16b
+	FMOVQ 80(R12), F26
+	WORD $0x4e201f5a // and v26.16b, v26.16b, v0.16b
+	FMOVQ 96(R12), F27
+	WORD $0x4e201f7b // and v27.16b, v27.16b, v0.16b
+	FMOVQ 112(R12), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	FMOVS 8(R6), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	FMOVS 8(R7), F30
+	WORD $0x4f9e1325 // fmla v5.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1346 // fmla v6.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1367 // fmla v7.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1388 // fmla v8.4s, v28.4s, v30.s[0]
+	FMOVS 8(R8), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 8(R9), F30
+	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
+	FMOVS 8(R10), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	FMOVS 8(R11), F30
+	WORD $0x4f9e1335 // fmla v21.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1356 // fmla v22.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1377 // fmla v23.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1398 // fmla v24.4s, v28.4s, v30.s[0]
+	FMOVQ 64(R12), F25
+	VSHL $16, V25.S4, V25.S4
+	FMOVQ 80(R12), F26
+	VSHL $16, V26.S4, V26.S4
+	FMOVQ 96(R12), F27
+	VSHL $16, V27.S4, V27.S4
+	FMOVQ 112(R12), F28
+	VSHL $16, V28.S4, V28.S4
+	FMOVS 12(R6), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	FMOVS 12(R7), F30
+	WORD $0x4f9e1325 // fmla v5.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1346 // fmla v6.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1367 // fmla v7.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1388 // fmla v8.4s, v28.4s, v30.s[0]
+	FMOVS 12(R8), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 12(R9), F30
+	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
+	FMOVS 12(R10), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	FMOVS 12(R11), F30
+	WORD $0x4f9e1335 // fmla v21.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1356 // fmla v22.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1377 // fmla v23.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1398 // fmla v24.4s, v28.4s, v30.s[0]
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	ADD $16, R9
+	ADD $16, R10
+	ADD $16, R11
+	ADD $128, R12
+	SUBS $4, R13
+	BGE loop6
+
+done7:
+	ADD $4, R13
+	SUBS $2, R13
+	BGE loop8
+	B done9
+	PCALIGN $16
+
+loop8:
+	FMOVQ 0(R12), F25
+	WORD $0x4e201f39 // and v25.16b, v25.16b, v0.16b
+	FMOVQ 16(R12), F26
+	WORD $0x4e201f5a // and v26.16b, v26.16b, v0.16b
+	FMOVQ 32(R12), F27
+	WORD $0x4e201f7b // and v27.16b, v27.16b, v0.16b
+	FMOVQ 48(R12), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	FMOVS 0(R6), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	FMOVS 0(R7), F30
+	WORD $0x4f9e1325 // fmla v5.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1346 // fmla v6.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1367 // fmla v7.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1388 // fmla v8.4s, v28.4s, v30.s[0]
+	FMOVS 0(R8), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 0(R9), F30
+	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
+	FMOVS 0(R10), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	FMOVS 0(R11), F30
+	WORD $0x4f9e1335 // fmla v21.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1356 // fmla v22.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1377 // fmla v23.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1398 // fmla v24.4s, v28.4s, v30.s[0]
+	FMOVQ 0(R12), F25
+	VSHL $16, V25.S4, V25.S4
+	FMOVQ 16(R12), F26
+	VSHL $16, V26.S4, V26.S4
+	FMOVQ 32(R12), F27
+	VSHL $16, V27.S4, V27.S4
+	FMOVQ 48(R12), F28
+	VSHL $16, V28.S4, V28.S4
+	FMOVS 4(R6), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	FMOVS 4(R7), F30
+	WORD $0x4f9e1325 // fmla v5.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1346 // fmla v6.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1367 // fmla v7.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1388 // fmla v8.4s, v28.4s, v30.s[0]
+	FMOVS 4(R8), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 4(R9), F30
+	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
+	FMOVS 4(R10), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	FMOVS 4(R11), F30
+	WORD $0x4f9e1335 // fmla v21.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1356 // fmla v22.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1377 // fmla v23.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1398 // fmla v24.4s, v28.4s, v30.s[0]
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
+	ADD $8, R9
+	ADD $8, R10
+	ADD $8, R11
+	ADD $64, R12
+	SUBS $2, R13
+	BGE loop8
+
+done9:
+	ADD $2, R13
+	SUBS $1, R13
+	BGE loop10
+	B done11
+	PCALIGN $16
+
+loop10:
+	FMOVQ 0(R12), F25
+	WORD $0x4e201f39 // and v25.16b, v25.16b, v0.16b
+	FMOVQ 16(R12), F26
+	WORD $0x4e201f5a // and v26.16b, v26.16b, v0.16b
+	FMOVQ 32(R12), F27
+	WORD $0x4e201f7b // and v27.16b, v27.16b, v0.16b
+	FMOVQ 48(R12), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	FMOVS 0(R6), F29
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	FMOVS 0(R7), F30
+	WORD $0x4f9e1325 // fmla v5.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1346 // fmla v6.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1367 // fmla v7.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1388 // fmla v8.4s, v28.4s, v30.s[0]
+	FMOVS 0(R8), F29
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	FMOVS 0(R9), F30
+	WORD $0x4f9e132d // fmla v13.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e134e // fmla v14.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e136f // fmla v15.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1390 // fmla v16.4s, v28.4s, v30.s[0]
+	FMOVS 0(R10), F29
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	FMOVS 0(R11), F30
+	WORD $0x4f9e1335 // fmla v21.4s, v25.4s, v30.s[0]
+	WORD $0x4f9e1356 // fmla v22.4s, v26.4s, v30.s[0]
+	WORD $0x4f9e1377 // fmla v23.4s, v27.4s, v30.s[0]
+	WORD $0x4f9e1398 // fmla v24.4s, v28.4s, v30.s[0]
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	ADD $4, R9
+	ADD $4, R10
+	ADD $4, R11
+	ADD $32, R12
+	SUBS $1, R13
+	BGE loop10
+
+done11:
+	ADD $1, R13
+	MOVD R4, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ F2, 16(R6)
+	FMOVQ F3, 32(R6)
+	FMOVQ F4, 48(R6)
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ F5, 0(R6)
+	FMOVQ F6, 16(R6)
+	FMOVQ F7, 32(R6)
+	FMOVQ F8, 48(R6)
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ F9, 0(R6)
+	FMOVQ F10, 16(R6)
+	FMOVQ F11, 32(R6)
+	FMOVQ F12, 48(R6)
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ F13, 0(R6)
+	FMOVQ F14, 16(R6)
+	FMOVQ F15, 32(R6)
+	FMOVQ F16, 48(R6)
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ F17, 0(R6)
+	FMOVQ F18, 16(R6)
+	FMOVQ F19, 32(R6)
+	FMOVQ F20, 48(R6)
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ F21, 0(R6)
+	FMOVQ F22, 16(R6)
+	FMOVQ F23, 32(R6)
+	FMOVQ F24, 48(R6)
+	MOVD bPanel+88(FP), R17
+	ADD R17, R3
+	ADD $64, R4
+	SUBS $1, R5
+	BGE loop3
+
+done4:
+	ADD $1, R5
+	MOVD R0, R3
+	MOVD $6, R17
+	MUL R17, R3
+	MOVD a_base+24(FP), R4
+	ADD R3, R4
+	MOVD R4, a_base+24(FP)
+	MOVD ldc+72(FP), R3
+	MOVD $6, R17
+	MUL R17, R3
+	MOVD c_base+0(FP), R4
+	ADD R3, R4
+	MOVD R4, c_base+0(FP)
+	MOVD rows+96(FP), R3
+	ADD $-6, R3
+	MOVD R3, rows+96(FP)
+	B strip1
+
+skip2:
+	MOVD rows+96(FP), R3
+	CMP $1, R3
+	BNE skip12
+	MOVD b_base+48(FP), R3
+	MOVD c_base+0(FP), R4
+	MOVD panels+104(FP), R5
+	SUBS $4, R5
+	BGE loop13
+	B done14
+	PCALIGN $16
+
+loop13:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	MOVBU add+136(FP), R6
+	CMP $0, R6
+	BEQ skip15
+	MOVD R4, R6
+	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F3
+	FMOVQ 48(R6), F4
+	FMOVQ 64(R6), F5
+	FMOVQ 80(R6), F6
+	FMOVQ 96(R6), F7
+	FMOVQ 112(R6), F8
+	FMOVQ 128(R6), F9
+	FMOVQ 144(R6), F10
+	FMOVQ 160(R6), F11
+	FMOVQ 176(R6), F12
+	FMOVQ 192(R6), F13
+	FMOVQ 208(R6), F14
+	FMOVQ 224(R6), F15
+	FMOVQ 240(R6), F16
+
+skip15:
+	MOVD a_base+24(FP), R6
+	MOVD bPanel+88(FP), R7
+	MOVD R3, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD R9, R10
+	ADD R7, R10
+	MOVD R10, R11
+	ADD R7, R11
+	MOVD k+112(FP), R12
+	SUBS $4, R12
+	BGE loop16
+	B done17
+	PCALIGN $16
+
+loop16:
+	FMOVS 0(R6), F17
+	FMOVQ 0(R8), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911241 // fmla v1.4s, v18.4s, v17.s[0]
+	FMOVQ 16(R8), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911242 // fmla v2.4s, v18.4s, v17.s[0]
+	FMOVQ 32(R8), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911243 // fmla v3.4s, v18.4s, v17.s[0]
+	FMOVQ 48(R8), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911244 // fmla v4.4s, v18.4s, v17.s[0]
+	FMOVQ 0(R9), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911245 // fmla v5.4s, v18.4s, v17.s[0]
+	FMOVQ 16(R9), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911246 // fmla v6.4s, v18.4s, v17.s[0]
+	FMOVQ 32(R9), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911247 // fmla v7.4s, v18.4s, v17.s[0]
+	FMOVQ 48(R9), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911248 // fmla v8.4s, v18.4s, v17.s[0]
+	FMOVQ 0(R10), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911249 // fmla v9.4s, v18.4s, v17.s[0]
+	FMOVQ 16(R10), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f91124a // fmla v10.4s, v18.4s, v17.s[0]
+	FMOVQ 32(R10), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f91124b // fmla v11.4s, v18.4s, v17.s[0]
+	FMOVQ 48(R10), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f91124c // fmla v12.4s, v18.4s, v17.s[0]
+	FMOVQ 0(R11), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f91124d // fmla v13.4s, v18.4s, v17.s[0]
+	FMOVQ 16(R11), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f91124e // fmla v14.4s, v18.4s, v17.s[0]
+	FMOVQ 32(R11), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f91124f // fmla v15.4s, v18.4s, v17.s[0]
+	FMOVQ 48(R11), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911250 // fmla v16.4s, v18.4s, v17.s[0]
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
+	FMOVS 4(R6), F17
+	FMOVQ 0(R8), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911241 // fmla v1.4s, v18.4s, v17.s[0]
+	FMOVQ 16(R8), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911242 // fmla v2.4s, v18.4s, v17.s[0]
+	FMOVQ 32(R8), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911243 // fmla v3.4s, v18.4s, v17.s[0]
+	FMOVQ 48(R8), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911244 // fmla v4.4s, v18.4s, v17.s[0]
+	FMOVQ 0(R9), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911245 // fmla v5.4s, v18.4s, v17.s[0]
+	FMOVQ 16(R9), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911246 // fmla v6.4s, v18.4s, v17.s[0]
+	FMOVQ 32(R9), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911247 // fmla v7.4s, v18.4s, v17.s[0]
+	FMOVQ 48(R9), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911248 // fmla v8.4s, v18.4s, v17.s[0]
+	FMOVQ 0(R10), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911249 // fmla v9.4s, v18.4s, v17.s[0]
+	FMOVQ 16(R10), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f91124a // fmla v10.4s, v18.4s, v17.s[0]
+	FMOVQ 32(R10), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f91124b // fmla v11.4s, v18.4s, v17.s[0]
+	FMOVQ 48(R10), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f91124c // fmla v12.4s, v18.4s, v17.s[0]
+	FMOVQ 0(R11), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f91124d // fmla v13.4s, v18.4s, v17.s[0]
+	FMOVQ 16(R11), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f91124e // fmla v14.4s, v18.4s, v17.s[0]
+	FMOVQ 32(R11), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f91124f // fmla v15.4s, v18.4s, v17.s[0]
+	FMOVQ 48(R11), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911250 // fmla v16.4s, v18.4s, v17.s[0]
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
+	FMOVS 8(R6), F17
+	FMOVQ 64(R8), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911241 // fmla v1.4s, v18.4s, v17.s[0]
+	FMOVQ 80(R8), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911242 // fmla v2.4s, v18.4s, v17.s[0]
+	FMOVQ 96(R8), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911243 // fmla v3.4s, v18.4s, v17.s[0]
+	FMOVQ 112(R8), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911244 // fmla v4.4s, v18.4s, v17.s[0]
+	FMOVQ 64(R9), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911245 // fmla v5.4s, v18.4s, v17.s[0]
+	FMOVQ 80(R9), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911246 // fmla v6.4s, v18.4s, v17.s[0]
+	FMOVQ 96(R9), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911247 // fmla v7.4s, v18.4s, v17.s[0]
+	FMOVQ 112(R9), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911248 // fmla v8.4s, v18.4s, v17.s[0]
+	FMOVQ 64(R10), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911249 // fmla v9.4s, v18.4s, v17.s[0]
+	FMOVQ 80(R10), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f91124a // fmla v10.4s, v18.4s, v17.s[0]
+	FMOVQ 96(R10), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f91124b // fmla v11.4s, v18.4s, v17.s[0]
+	FMOVQ 112(R10), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f91124c // fmla v12.4s, v18.4s, v17.s[0]
+	FMOVQ 64(R11), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f91124d // fmla v13.4s, v18.4s, v17.s[0]
+	FMOVQ 80(R11), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f91124e // fmla v14.4s, v18.4s, v17.s[0]
+	FMOVQ 96(R11), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f91124f // fmla v15.4s, v18.4s, v17.s[0]
+	FMOVQ 112(R11), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911250 // fmla v16.4s, v18.4s, v17.s[0]
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
+	FMOVS 12(R6), F17
+	FMOVQ 64(R8), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911241 // fmla v1.4s, v18.4s, v17.s[0]
+	FMOVQ 80(R8), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911242 // fmla v2.4s, v18.4s, v17.s[0]
+	FMOVQ 96(R8), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911243 // fmla v3.4s, v18.4s, v17.s[0]
+	FMOVQ 112(R8), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911244 // fmla v4.4s, v18.4s, v17.s[0]
+	FMOVQ 64(R9), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911245 // fmla v5.4s, v18.4s, v17.s[0]
+	FMOVQ 80(R9), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911246 // fmla v6.4s, v18.4s, v17.s[0]
+	FMOVQ 96(R9), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911247 // fmla v7.4s, v18.4s, v17.s[0]
+	FMOVQ 112(R9), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911248 // fmla v8.4s, v18.4s, v17.s[0]
+	FMOVQ 64(R10), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911249 // fmla v9.4s, v18.4s, v17.s[0]
+	FMOVQ 80(R10), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f91124a // fmla v10.4s, v18.4s, v17.s[0]
+	FMOVQ 96(R10), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f91124b // fmla v11.4s, v18.4s, v17.s[0]
+	FMOVQ 112(R10), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f91124c // fmla v12.4s, v18.4s, v17.s[0]
+	FMOVQ 64(R11), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f91124d // fmla v13.4s, v18.4s, v17.s[0]
+	FMOVQ 80(R11), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f91124e // fmla v14.4s, v18.4s, v17.s[0]
+	FMOVQ 96(R11), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f91124f // fmla v15.4s, v18.4s, v17.s[0]
+	FMOVQ 112(R11), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911250 // fmla v16.4s, v18.4s, v17.s[0]
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
+	ADD $16, R6
+	ADD $128, R8
+	ADD $128, R9
+	ADD $128, R10
+	ADD $128, R11
+	SUBS $4, R12
+	BGE loop16
+
+done17:
+	ADD $4, R12
+	SUBS $2, R12
+	BGE loop18
+	B done19
+	PCALIGN $16
+
+loop18:
+	FMOVS 0(R6), F17
+	FMOVQ 0(R8), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911241 // fmla v1.4s, v18.4s, v17.s[0]
+	FMOVQ 16(R8), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911242 // fmla v2.4s, v18.4s, v17.s[0]
+	FMOVQ 32(R8), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911243 // fmla v3.4s, v18.4s, v17.s[0]
+	FMOVQ 48(R8), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911244 // fmla v4.4s, v18.4s, v17.s[0]
+	FMOVQ 0(R9), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911245 // fmla v5.4s, v18.4s, v17.s[0]
+	FMOVQ 16(R9), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911246 // fmla v6.4s, v18.4s, v17.s[0]
+	FMOVQ 32(R9), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911247 // fmla v7.4s, v18.4s, v17.s[0]
+	FMOVQ 48(R9), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911248 // fmla v8.4s, v18.4s, v17.s[0]
+	FMOVQ 0(R10), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911249 // fmla v9.4s, v18.4s, v17.s[0]
+	FMOVQ 16(R10), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f91124a // fmla v10.4s, v18.4s, v17.s[0]
+	FMOVQ 32(R10), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f91124b // fmla v11.4s, v18.4s, v17.s[0]
+	FMOVQ 48(R10), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f91124c // fmla v12.4s, v18.4s, v17.s[0]
+	FMOVQ 0(R11), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f91124d // fmla v13.4s, v18.4s, v17.s[0]
+	FMOVQ 16(R11), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f91124e // fmla v14.4s, v18.4s, v17.s[0]
+	FMOVQ 32(R11), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f91124f // fmla v15.4s, v18.4s, v17.s[0]
+	FMOVQ 48(R11), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911250 // fmla v16.4s, v18.4s, v17.s[0]
+	FMOVS 4(R6), F17
+	FMOVQ 0(R8), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911241 // fmla v1.4s, v18.4s, v17.s[0]
+	FMOVQ 16(R8), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911242 // fmla v2.4s, v18.4s, v17.s[0]
+	FMOVQ 32(R8), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911243 // fmla v3.4s, v18.4s, v17.s[0]
+	FMOVQ 48(R8), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911244 // fmla v4.4s, v18.4s, v17.s[0]
+	FMOVQ 0(R9), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911245 // fmla v5.4s, v18.4s, v17.s[0]
+	FMOVQ 16(R9), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911246 // fmla v6.4s, v18.4s, v17.s[0]
+	FMOVQ 32(R9), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911247 // fmla v7.4s, v18.4s, v17.s[0]
+	FMOVQ 48(R9), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911248 // fmla v8.4s, v18.4s, v17.s[0]
+	FMOVQ 0(R10), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911249 // fmla v9.4s, v18.4s, v17.s[0]
+	FMOVQ 16(R10), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f91124a // fmla v10.4s, v18.4s, v17.s[0]
+	FMOVQ 32(R10), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f91124b // fmla v11.4s, v18.4s, v17.s[0]
+	FMOVQ 48(R10), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f91124c // fmla v12.4s, v18.4s, v17.s[0]
+	FMOVQ 0(R11), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f91124d // fmla v13.4s, v18.4s, v17.s[0]
+	FMOVQ 16(R11), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f91124e // fmla v14.4s, v18.4s, v17.s[0]
+	FMOVQ 32(R11), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f91124f // fmla v15.4s, v18.4s, v17.s[0]
+	FMOVQ 48(R11), F18
+	VSHL $16, V18.S4, V18.S4
+	WORD $0x4f911250 // fmla v16.4s, v18.4s, v17.s[0]
+	ADD $8, R6
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R10
+	ADD $64, R11
+	SUBS $2, R12
+	BGE loop18
+
+done19:
+	ADD $2, R12
+	SUBS $1, R12
+	BGE loop20
+	B done21
+	PCALIGN $16
+
+loop20:
+	FMOVS 0(R6), F17
+	FMOVQ 0(R8), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911241 // fmla v1.4s, v18.4s, v17.s[0]
+	FMOVQ 16(R8), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911242 // fmla v2.4s, v18.4s, v17.s[0]
+	FMOVQ 32(R8), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911243 // fmla v3.4s, v18.4s, v17.s[0]
+	FMOVQ 48(R8), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911244 // fmla v4.4s, v18.4s, v17.s[0]
+	FMOVQ 0(R9), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911245 // fmla v5.4s, v18.4s, v17.s[0]
+	FMOVQ 16(R9), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911246 // fmla v6.4s, v18.4s, v17.s[0]
+	FMOVQ 32(R9), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911247 // fmla v7.4s, v18.4s, v17.s[0]
+	FMOVQ 48(R9), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911248 // fmla v8.4s, v18.4s, v17.s[0]
+	FMOVQ 0(R10), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911249 // fmla v9.4s, v18.4s, v17.s[0]
+	FMOVQ 16(R10), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f91124a // fmla v10.4s, v18.4s, v17.s[0]
+	FMOVQ 32(R10), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f91124b // fmla v11.4s, v18.4s, v17.s[0]
+	FMOVQ 48(R10), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f91124c // fmla v12.4s, v18.4s, v17.s[0]
+	FMOVQ 0(R11), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f91124d // fmla v13.4s, v18.4s, v17.s[0]
+	FMOVQ 16(R11), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f91124e // fmla v14.4s, v18.4s, v17.s[0]
+	FMOVQ 32(R11), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f91124f // fmla v15.4s, v18.4s, v17.s[0]
+	FMOVQ 48(R11), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4f911250 // fmla v16.4s, v18.4s, v17.s[0]
+	ADD $4, R6
+	ADD $32, R8
+	ADD $32, R9
+	ADD $32, R10
+	ADD $32, R11
+	SUBS $1, R12
+	BGE loop20
+
+done21:
+	ADD $1, R12
+	MOVD R4, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ F2, 16(R6)
+	FMOVQ F3, 32(R6)
+	FMOVQ F4, 48(R6)
+	FMOVQ F5, 64(R6)
+	FMOVQ F6, 80(R6)
+	FMOVQ F7, 96(R6)
+	FMOVQ F8, 112(R6)
+	FMOVQ F9, 128(R6)
+	FMOVQ F10, 144(R6)
+	FMOVQ F11, 160(R6)
+	FMOVQ F12, 176(R6)
+	FMOVQ F13, 192(R6)
+	FMOVQ F14, 208(R6)
+	FMOVQ F15, 224(R6)
+	FMOVQ F16, 240(R6)
+	MOVD bPanel+88(FP), R6
+	MOVD $4, R17
+	MUL R17, R6
+	ADD R6, R3
+	ADD $256, R4
+	SUBS $4, R5
+	BGE loop13
+
+done14:
+	ADD $4, R5
+	SUBS $2, R5
+	BGE loop22
+	B done23
+	PCALIGN $16
+
+loop22:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	MOVBU add+136(FP), R6
+	CMP $0, R6
+	BEQ skip24
+	MOVD R4, R6
+	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F3
+	FMOVQ 48(R6), F4
+	FMOVQ 64(R6), F5
+	FMOVQ 80(R6), F6
+	FMOVQ 96(R6), F7
+	FMOVQ 112(R6), F8
+
+skip24:
+	MOVD a_base+24(FP), R6
+	MOVD bPanel+88(FP), R7
+	MOVD R3, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD k+112(FP), R10
+	SUBS $4, R10
+	BGE loop25
+	B done26
+	PCALIGN $16
+
+loop25:
+	FMOVS 0(R6), F9
+	FMOVQ 0(R8), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891141 // fmla v1.4s, v10.4s, v9.s[0]
+	FMOVQ 16(R8), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891142 // fmla v2.4s, v10.4s, v9.s[0]
+	FMOVQ 32(R8), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891143 // fmla v3.4s, v10.4s, v9.s[0]
+	FMOVQ 48(R8), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891144 // fmla v4.4s, v10.4s, v9.s[0]
+	FMOVQ 0(R9), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891145 // fmla v5.4s, v10.4s, v9.s[0]
+	FMOVQ 16(R9), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891146 // fmla v6.4s, v10.4s, v9.s[0]
+	FMOVQ 32(R9), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891147 // fmla v7.4s, v10.4s, v9.s[0]
+	FMOVQ 48(R9), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891148 // fmla v8.4s, v10.4s, v9.s[0]
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
+	FMOVS 4(R6), F9
+	FMOVQ 0(R8), F10
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x4f891141 // fmla v1.4s, v10.4s, v9.s[0]
+	FMOVQ 16(R8), F10
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x4f891142 // fmla v2.4s, v10.4s, v9.s[0]
+	FMOVQ 32(R8), F10
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x4f891143 // fmla v3.4s, v10.4s, v9.s[0]
+	FMOVQ 48(R8), F10
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x4f891144 // fmla v4.4s, v10.4s, v9.s[0]
+	FMOVQ 0(R9), F10
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x4f891145 // fmla v5.4s, v10.4s, v9.s[0]
+	FMOVQ 16(R9), F10
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x4f891146 // fmla v6.4s, v10.4s, v9.s[0]
+	FMOVQ 32(R9), F10
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x4f891147 // fmla v7.4s, v10.4s, v9.s[0]
+	FMOVQ 48(R9), F10
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x4f891148 // fmla v8.4s, v10.4s, v9.s[0]
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
+	FMOVS 8(R6), F9
+	FMOVQ 64(R8), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891141 // fmla v1.4s, v10.4s, v9.s[0]
+	FMOVQ 80(R8), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891142 // fmla v2.4s, v10.4s, v9.s[0]
+	FMOVQ 96(R8), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891143 // fmla v3.4s, v10.4s, v9.s[0]
+	FMOVQ 112(R8), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891144 // fmla v4.4s, v10.4s, v9.s[0]
+	FMOVQ 64(R9), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891145 // fmla v5.4s, v10.4s, v9.s[0]
+	FMOVQ 80(R9), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891146 // fmla v6.4s, v10.4s, v9.s[0]
+	FMOVQ 96(R9), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891147 // fmla v7.4s, v10.4s, v9.s[0]
+	FMOVQ 112(R9), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891148 // fmla v8.4s, v10.4s, v9.s[0]
+	FMOVS 12(R6), F9
+	FMOVQ 64(R8), F10
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x4f891141 // fmla v1.4s, v10.4s, v9.s[0]
+	FMOVQ 80(R8), F10
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x4f891142 // fmla v2.4s, v10.4s, v9.s[0]
+	FMOVQ 96(R8), F10
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x4f891143 // fmla v3.4s, v10.4s, v9.s[0]
+	FMOVQ 112(R8), F10
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x4f891144 // fmla v4.4s, v10.4s, v9.s[0]
+	FMOVQ 64(R9), F10
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x4f891145 // fmla v5.4s, v10.4s, v9.s[0]
+	FMOVQ 80(R9), F10
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x4f891146 // fmla v6.4s, v10.4s, v9.s[0]
+	FMOVQ 96(R9), F10
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x4f891147 // fmla v7.4s, v10.4s, v9.s[0]
+	FMOVQ 112(R9), F10
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x4f891148 // fmla v8.4s, v10.4s, v9.s[0]
+	ADD $16, R6
+	ADD $128, R8
+	ADD $128, R9
+	SUBS $4, R10
+	BGE loop25
+
+done26:
+	ADD $4, R10
+	SUBS $2, R10
+	BGE loop27
+	B done28
+	PCALIGN $16
+
+loop27:
+	FMOVS 0(R6), F9
+	FMOVQ 0(R8), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891141 // fmla v1.4s, v10.4s, v9.s[0]
+	FMOVQ 16(R8), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891142 // fmla v2.4s, v10.4s, v9.s[0]
+	FMOVQ 32(R8), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891143 // fmla v3.4s, v10.4s, v9.s[0]
+	FMOVQ 48(R8), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891144 // fmla v4.4s, v10.4s, v9.s[0]
+	FMOVQ 0(R9), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891145 // fmla v5.4s, v10.4s, v9.s[0]
+	FMOVQ 16(R9), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891146 // fmla v6.4s, v10.4s, v9.s[0]
+	FMOVQ 32(R9), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891147 // fmla v7.4s, v10.4s, v9.s[0]
+	FMOVQ 48(R9), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891148 // fmla v8.4s, v10.4s, v9.s[0]
+	FMOVS 4(R6), F9
+	FMOVQ 0(R8), F10
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x4f891141 // fmla v1.4s, v10.4s, v9.s[0]
+	FMOVQ 16(R8), F10
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x4f891142 // fmla v2.4s, v10.4s, v9.s[0]
+	FMOVQ 32(R8), F10
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x4f891143 // fmla v3.4s, v10.4s, v9.s[0]
+	FMOVQ 48(R8), F10
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x4f891144 // fmla v4.4s, v10.4s, v9.s[0]
+	FMOVQ 0(R9), F10
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x4f891145 // fmla v5.4s, v10.4s, v9.s[0]
+	FMOVQ 16(R9), F10
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x4f891146 // fmla v6.4s, v10.4s, v9.s[0]
+	FMOVQ 32(R9), F10
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x4f891147 // fmla v7.4s, v10.4s, v9.s[0]
+	FMOVQ 48(R9), F10
+	VSHL $16, V10.S4, V10.S4
+	WORD $0x4f891148 // fmla v8.4s, v10.4s, v9.s[0]
+	ADD $8, R6
+	ADD $64, R8
+	ADD $64, R9
+	SUBS $2, R10
+	BGE loop27
+
+done28:
+	ADD $2, R10
+	SUBS $1, R10
+	BGE loop29
+	B done30
+	PCALIGN $16
+
+loop29:
+	FMOVS 0(R6), F9
+	FMOVQ 0(R8), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891141 // fmla v1.4s, v10.4s, v9.s[0]
+	FMOVQ 16(R8), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891142 // fmla v2.4s, v10.4s, v9.s[0]
+	FMOVQ 32(R8), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891143 // fmla v3.4s, v10.4s, v9.s[0]
+	FMOVQ 48(R8), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891144 // fmla v4.4s, v10.4s, v9.s[0]
+	FMOVQ 0(R9), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891145 // fmla v5.4s, v10.4s, v9.s[0]
+	FMOVQ 16(R9), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891146 // fmla v6.4s, v10.4s, v9.s[0]
+	FMOVQ 32(R9), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891147 // fmla v7.4s, v10.4s, v9.s[0]
+	FMOVQ 48(R9), F10
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4f891148 // fmla v8.4s, v10.4s, v9.s[0]
+	ADD $4, R6
+	ADD $32, R8
+	ADD $32, R9
+	SUBS $1, R10
+	BGE loop29
+
+done30:
+	ADD $1, R10
+	MOVD R4, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ F2, 16(R6)
+	FMOVQ F3, 32(R6)
+	FMOVQ F4, 48(R6)
+	FMOVQ F5, 64(R6)
+	FMOVQ F6, 80(R6)
+	FMOVQ F7, 96(R6)
+	FMOVQ F8, 112(R6)
+	MOVD bPanel+88(FP), R6
+	MOVD $2, R17
+	MUL R17, R6
+	ADD R6, R3
+	ADD $128, R4
+	SUBS $2, R5
+	BGE loop22
+
+done23:
+	ADD $2, R5
+	SUBS $1, R5
+	BGE loop31
+	B done32
+	PCALIGN $16
+
+loop31:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	MOVBU add+136(FP), R6
+	CMP $0, R6
+	BEQ skip33
+	MOVD R4, R6
+	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F3
+	FMOVQ 48(R6), F4
+
+skip33:
+	MOVD a_base+24(FP), R6
+	MOVD R3, R7
+	MOVD k+112(FP), R8
+	SUBS $4, R8
+	BGE loop34
+	B done35
+	PCALIGN $16
+
+loop34:
+	FMOVS 0(R6), F5
+	FMOVQ 0(R7), F6
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4f8510c1 // fmla v1.4s, v6.4s, v5.s[0]
+	FMOVQ 16(R7), F6
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4f8510c2 // fmla v2.4s, v6.4s, v5.s[0]
+	FMOVQ 32(R7), F6
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4f8510c3 // fmla v3.4s, v6.4s, v5.s[0]
+	FMOVQ 48(R7), F6
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4f8510c4 // fmla v4.4s, v6.4s, v5.s[0]
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
+	FMOVS 4(R6), F5
+	FMOVQ 0(R7), F6
+	VSHL $16, V6.S4, V6.S4
+	WORD $0x4f8510c1 // fmla v1.4s, v6.4s, v5.s[0]
+	FMOVQ 16(R7), F6
+	VSHL $16, V6.S4, V6.S4
+	WORD $0x4f8510c2 // fmla v2.4s, v6.4s, v5.s[0]
+	FMOVQ 32(R7), F6
+	VSHL $16, V6.S4, V6.S4
+	WORD $0x4f8510c3 // fmla v3.4s, v6.4s, v5.s[0]
+	FMOVQ 48(R7), F6
+	VSHL $16, V6.S4, V6.S4
+	WORD $0x4f8510c4 // fmla v4.4s, v6.4s, v5.s[0]
+	FMOVS 8(R6), F5
+	FMOVQ 64(R7), F6
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4f8510c1 // fmla v1.4s, v6.4s, v5.s[0]
+	FMOVQ 80(R7), F6
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4f8510c2 // fmla v2.4s, v6.4s, v5.s[0]
+	FMOVQ 96(R7), F6
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4f8510c3 // fmla v3.4s, v6.4s, v5.s[0]
+	FMOVQ 112(R7), F6
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4f8510c4 // fmla v4.4s, v6.4s, v5.s[0]
+	FMOVS 12(R6), F5
+	FMOVQ 64(R7), F6
+	VSHL $16, V6.S4, V6.S4
+	WORD $0x4f8510c1 // fmla v1.4s, v6.4s, v5.s[0]
+	FMOVQ 80(R7), F6
+	VSHL $16, V6.S4, V6.S4
+	WORD $0x4f8510c2 // fmla v2.4s, v6.4s, v5.s[0]
+	FMOVQ 96(R7), F6
+	VSHL $16, V6.S4, V6.S4
+	WORD $0x4f8510c3 // fmla v3.4s, v6.4s, v5.s[0]
+	FMOVQ 112(R7), F6
+	VSHL $16, V6.S4, V6.S4
+	WORD $0x4f8510c4 // fmla v4.4s, v6.4s, v5.s[0]
+	ADD $16, R6
+	ADD $128, R7
+	SUBS $4, R8
+	BGE loop34
+
+done35:
+	ADD $4, R8
+	SUBS $2, R8
+	BGE loop36
+	B done37
+	PCALIGN $16
+
+loop36:
+	FMOVS 0(R6), F5
+	FMOVQ 0(R7), F6
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4f8510c1 // fmla v1.4s, v6.4s, v5.s[0]
+	FMOVQ 16(R7), F6
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4f8510c2 // fmla v2.4s, v6.4s, v5.s[0]
+	FMOVQ 32(R7), F6
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4f8510c3 // fmla v3.4s, v6.4s, v5.s[0]
+	FMOVQ 48(R7), F6
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4f8510c4 // fmla v4.4s, v6.4s, v5.s[0]
+	FMOVS 4(R6), F5
+	FMOVQ 0(R7), F6
+	VSHL $16, V6.S4, V6.S4
+	WORD $0x4f8510c1 // fmla v1.4s, v6.4s, v5.s[0]
+	FMOVQ 16(R7), F6
+	VSHL $16, V6.S4, V6.S4
+	WORD $0x4f8510c2 // fmla v2.4s, v6.4s, v5.s[0]
+	FMOVQ 32(R7), F6
+	VSHL $16, V6.S4, V6.S4
+	WORD $0x4f8510c3 // fmla v3.4s, v6.4s, v5.s[0]
+	FMOVQ 48(R7), F6
+	VSHL $16, V6.S4, V6.S4
+	WORD $0x4f8510c4 // fmla v4.4s, v6.4s, v5.s[0]
+	ADD $8, R6
+	ADD $64, R7
+	SUBS $2, R8
+	BGE loop36
+
+done37:
+	ADD $2, R8
+	SUBS $1, R8
+	BGE loop38
+	B done39
+	PCALIGN $16
+
+loop38:
+	FMOVS 0(R6), F5
+	FMOVQ 0(R7), F6
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4f8510c1 // fmla v1.4s, v6.4s, v5.s[0]
+	FMOVQ 16(R7), F6
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4f8510c2 // fmla v2.4s, v6.4s, v5.s[0]
+	FMOVQ 32(R7), F6
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4f8510c3 // fmla v3.4s, v6.4s, v5.s[0]
+	FMOVQ 48(R7), F6
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4f8510c4 // fmla v4.4s, v6.4s, v5.s[0]
+	ADD $4, R6
+	ADD $32, R7
+	SUBS $1, R8
+	BGE loop38
+
+done39:
+	ADD $1, R8
+	MOVD R4, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ F2, 16(R6)
+	FMOVQ F3, 32(R6)
+	FMOVQ F4, 48(R6)
+	MOVD bPanel+88(FP), R17
+	ADD R17, R3
+	ADD $64, R4
+	SUBS $1, R5
+	BGE loop31
+
+done32:
+	ADD $1, R5
+	RET
+
+skip12:
+	MOVD rows+96(FP), R3
+	CMP $2, R3
+	BNE skip40
+	MOVD b_base+48(FP), R3
+	MOVD c_base+0(FP), R4
+	MOVD panels+104(FP), R5
+	SUBS $2, R5
+	BGE loop41
+	B done42
+	PCALIGN $16
+
+loop41:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	MOVBU add+136(FP), R6
+	CMP $0, R6
+	BEQ skip43
+	MOVD R4, R6
+	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F3
+	FMOVQ 48(R6), F4
+	FMOVQ 64(R6), F5
+	FMOVQ 80(R6), F6
+	FMOVQ 96(R6), F7
+	FMOVQ 112(R6), F8
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ 0(R6), F9
+	FMOVQ 16(R6), F10
+	FMOVQ 32(R6), F11
+	FMOVQ 48(R6), F12
+	FMOVQ 64(R6), F13
+	FMOVQ 80(R6), F14
+	FMOVQ 96(R6), F15
+	FMOVQ 112(R6), F16
+
+skip43:
+	MOVD a_base+24(FP), R6
+	MOVD R6, R7
+	ADD R0, R7
+	MOVD bPanel+88(FP), R8
+	MOVD R3, R9
+	MOVD R9, R10
+	ADD R8, R10
+	MOVD k+112(FP), R11
+	SUBS $4, R11
+	BGE loop44
+	B done45
+	PCALIGN $16
+
+loop44:
+	FMOVS 0(R6), F17
+	FMOVS 0(R7), F18
+	FMOVQ 0(R9), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911261 // fmla v1.4s, v19.4s, v17.s[0]
+	WORD $0x4f921269 // fmla v9.4s, v19.4s, v18.s[0]
+	FMOVQ 16(R9), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911262 // fmla v2.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126a // fmla v10.4s, v19.4s, v18.s[0]
+	FMOVQ 32(R9), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911263 // fmla v3.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126b // fmla v11.4s, v19.4s, v18.s[0]
+	FMOVQ 48(R9), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911264 // fmla v4.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126c // fmla v12.4s, v19.4s, v18.s[0]
+	FMOVQ 0(R10), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911265 // fmla v5.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126d // fmla v13.4s, v19.4s, v18.s[0]
+	FMOVQ 16(R10), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911266 // fmla v6.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126e // fmla v14.4s, v19.4s, v18.s[0]
+	FMOVQ 32(R10), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911267 // fmla v7.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126f // fmla v15.4s, v19.4s, v18.s[0]
+	FMOVQ 48(R10), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911268 // fmla v8.4s, v19.4s, v17.s[0]
+	WORD $0x4f921270 // fmla v16.4s, v19.4s, v18.s[0]
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
+	FMOVS 4(R6), F17
+	FMOVS 4(R7), F18
+	FMOVQ 0(R9), F19
+	VSHL $16, V19.S4, V19.S4
+	WORD $0x4f911261 // fmla v1.4s, v19.4s, v17.s[0]
+	WORD $0x4f921269 // fmla v9.4s, v19.4s, v18.s[0]
+	FMOVQ 16(R9), F19
+	VSHL $16, V19.S4, V19.S4
+	WORD $0x4f911262 // fmla v2.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126a // fmla v10.4s, v19.4s, v18.s[0]
+	FMOVQ 32(R9), F19
+	VSHL $16, V19.S4, V19.S4
+	WORD $0x4f911263 // fmla v3.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126b // fmla v11.4s, v19.4s, v18.s[0]
+	FMOVQ 48(R9), F19
+	VSHL $16, V19.S4, V19.S4
+	WORD $0x4f911264 // fmla v4.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126c // fmla v12.4s, v19.4s, v18.s[0]
+	FMOVQ 0(R10), F19
+	VSHL $16, V19.S4, V19.S4
+	WORD $0x4f911265 // fmla v5.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126d // fmla v13.4s, v19.4s, v18.s[0]
+	FMOVQ 16(R10), F19
+	VSHL $16, V19.S4, V19.S4
+	WORD $0x4f911266 // fmla v6.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126e // fmla v14.4s, v19.4s, v18.s[0]
+	FMOVQ 32(R10), F19
+	VSHL $16, V19.S4, V19.S4
+	WORD $0x4f911267 // fmla v7.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126f // fmla v15.4s, v19.4s, v18.s[0]
+	FMOVQ 48(R10), F19
+	VSHL $16, V19.S4, V19.S4
+	WORD $0x4f911268 // fmla v8.4s, v19.4s, v17.s[0]
+	WORD $0x4f921270 // fmla v16.4s, v19.4s, v18.s[0]
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
+	FMOVS 8(R6), F17
+	FMOVS 8(R7), F18
+	FMOVQ 64(R9), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911261 // fmla v1.4s, v19.4s, v17.s[0]
+	WORD $0x4f921269 // fmla v9.4s, v19.4s, v18.s[0]
+	FMOVQ 80(R9), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911262 // fmla v2.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126a // fmla v10.4s, v19.4s, v18.s[0]
+	FMOVQ 96(R9), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911263 // fmla v3.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126b // fmla v11.4s, v19.4s, v18.s[0]
+	FMOVQ 112(R9), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911264 // fmla v4.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126c // fmla v12.4s, v19.4s, v18.s[0]
+	FMOVQ 64(R10), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911265 // fmla v5.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126d // fmla v13.4s, v19.4s, v18.s[0]
+	FMOVQ 80(R10), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911266 // fmla v6.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126e // fmla v14.4s, v19.4s, v18.s[0]
+	FMOVQ 96(R10), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911267 // fmla v7.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126f // fmla v15.4s, v19.4s, v18.s[0]
+	FMOVQ 112(R10), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911268 // fmla v8.4s, v19.4s, v17.s[0]
+	WORD $0x4f921270 // fmla v16.4s, v19.4s, v18.s[0]
+	FMOVS 12(R6), F17
+	FMOVS 12(R7), F18
+	FMOVQ 64(R9), F19
+	VSHL $16, V19.S4, V19.S4
+	WORD $0x4f911261 // fmla v1.4s, v19.4s, v17.s[0]
+	WORD $0x4f921269 // fmla v9.4s, v19.4s, v18.s[0]
+	FMOVQ 80(R9), F19
+	VSHL $16, V19.S4, V19.S4
+	WORD $0x4f911262 // fmla v2.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126a // fmla v10.4s, v19.4s, v18.s[0]
+	FMOVQ 96(R9), F19
+	VSHL $16, V19.S4, V19.S4
+	WORD $0x4f911263 // fmla v3.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126b // fmla v11.4s, v19.4s, v18.s[0]
+	FMOVQ 112(R9), F19
+	VSHL $16, V19.S4, V19.S4
+	WORD $0x4f911264 // fmla v4.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126c // fmla v12.4s, v19.4s, v18.s[0]
+	FMOVQ 64(R10), F19
+	VSHL $16, V19.S4, V19.S4
+	WORD $0x4f911265 // fmla v5.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126d // fmla v13.4s, v19.4s, v18.s[0]
+	FMOVQ 80(R10), F19
+	VSHL $16, V19.S4, V19.S4
+	WORD $0x4f911266 // fmla v6.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126e // fmla v14.4s, v19.4s, v18.s[0]
+	FMOVQ 96(R10), F19
+	VSHL $16, V19.S4, V19.S4
+	WORD $0x4f911267 // fmla v7.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126f // fmla v15.4s, v19.4s, v18.s[0]
+	FMOVQ 112(R10), F19
+	VSHL $16, V19.S4, V19.S4
+	WORD $0x4f911268 // fmla v8.4s, v19.4s, v17.s[0]
+	WORD $0x4f921270 // fmla v16.4s, v19.4s, v18.s[0]
+	ADD $16, R6
+	ADD $16, R7
+	ADD $128, R9
+	ADD $128, R10
+	SUBS $4, R11
+	BGE loop44
+
+done45:
+	ADD $4, R11
+	SUBS $2, R11
+	BGE loop46
+	B done47
+	PCALIGN $16
+
+loop46:
+	FMOVS 0(R6), F17
+	FMOVS 0(R7), F18
+	FMOVQ 0(R9), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911261 // fmla v1.4s, v19.4s, v17.s[0]
+	WORD $0x4f921269 // fmla v9.4s, v19.4s, v18.s[0]
+	FMOVQ 16(R9), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911262 // fmla v2.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126a // fmla v10.4s, v19.4s, v18.s[0]
+	FMOVQ 32(R9), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911263 // fmla v3.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126b // fmla v11.4s, v19.4s, v18.s[0]
+	FMOVQ 48(R9), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911264 // fmla v4.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126c // fmla v12.4s, v19.4s, v18.s[0]
+	FMOVQ 0(R10), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911265 // fmla v5.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126d // fmla v13.4s, v19.4s, v18.s[0]
+	FMOVQ 16(R10), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911266 // fmla v6.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126e // fmla v14.4s, v19.4s, v18.s[0]
+	FMOVQ 32(R10), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911267 // fmla v7.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126f // fmla v15.4s, v19.4s, v18.s[0]
+	FMOVQ 48(R10), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911268 // fmla v8.4s, v19.4s, v17.s[0]
+	WORD $0x4f921270 // fmla v16.4s, v19.4s, v18.s[0]
+	FMOVS 4(R6), F17
+	FMOVS 4(R7), F18
+	FMOVQ 0(R9), F19
+	VSHL $16, V19.S4, V19.S4
+	WORD $0x4f911261 // fmla v1.4s, v19.4s, v17.s[0]
+	WORD $0x4f921269 // fmla v9.4s, v19.4s, v18.s[0]
+	FMOVQ 16(R9), F19
+	VSHL $16, V19.S4, V19.S4
+	WORD $0x4f911262 // fmla v2.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126a // fmla v10.4s, v19.4s, v18.s[0]
+	FMOVQ 32(R9), F19
+	VSHL $16, V19.S4, V19.S4
+	WORD $0x4f911263 // fmla v3.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126b // fmla v11.4s, v19.4s, v18.s[0]
+	FMOVQ 48(R9), F19
+	VSHL $16, V19.S4, V19.S4
+	WORD $0x4f911264 // fmla v4.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126c // fmla v12.4s, v19.4s, v18.s[0]
+	FMOVQ 0(R10), F19
+	VSHL $16, V19.S4, V19.S4
+	WORD $0x4f911265 // fmla v5.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126d // fmla v13.4s, v19.4s, v18.s[0]
+	FMOVQ 16(R10), F19
+	VSHL $16, V19.S4, V19.S4
+	WORD $0x4f911266 // fmla v6.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126e // fmla v14.4s, v19.4s, v18.s[0]
+	FMOVQ 32(R10), F19
+	VSHL $16, V19.S4, V19.S4
+	WORD $0x4f911267 // fmla v7.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126f // fmla v15.4s, v19.4s, v18.s[0]
+	FMOVQ 48(R10), F19
+	VSHL $16, V19.S4, V19.S4
+	WORD $0x4f911268 // fmla v8.4s, v19.4s, v17.s[0]
+	WORD $0x4f921270 // fmla v16.4s, v19.4s, v18.s[0]
+	ADD $8, R6
+	ADD $8, R7
+	ADD $64, R9
+	ADD $64, R10
+	SUBS $2, R11
+	BGE loop46
+
+done47:
+	ADD $2, R11
+	SUBS $1, R11
+	BGE loop48
+	B done49
+	PCALIGN $16
+
+loop48:
+	FMOVS 0(R6), F17
+	FMOVS 0(R7), F18
+	FMOVQ 0(R9), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911261 // fmla v1.4s, v19.4s, v17.s[0]
+	WORD $0x4f921269 // fmla v9.4s, v19.4s, v18.s[0]
+	FMOVQ 16(R9), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911262 // fmla v2.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126a // fmla v10.4s, v19.4s, v18.s[0]
+	FMOVQ 32(R9), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911263 // fmla v3.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126b // fmla v11.4s, v19.4s, v18.s[0]
+	FMOVQ 48(R9), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911264 // fmla v4.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126c // fmla v12.4s, v19.4s, v18.s[0]
+	FMOVQ 0(R10), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911265 // fmla v5.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126d // fmla v13.4s, v19.4s, v18.s[0]
+	FMOVQ 16(R10), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911266 // fmla v6.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126e // fmla v14.4s, v19.4s, v18.s[0]
+	FMOVQ 32(R10), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911267 // fmla v7.4s, v19.4s, v17.s[0]
+	WORD $0x4f92126f // fmla v15.4s, v19.4s, v18.s[0]
+	FMOVQ 48(R10), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4f911268 // fmla v8.4s, v19.4s, v17.s[0]
+	WORD $0x4f921270 // fmla v16.4s, v19.4s, v18.s[0]
+	ADD $4, R6
+	ADD $4, R7
+	ADD $32, R9
+	ADD $32, R10
+	SUBS $1, R11
+	BGE loop48
+
+done49:
+	ADD $1, R11
+	MOVD R4, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ F2, 16(R6)
+	FMOVQ F3, 32(R6)
+	FMOVQ F4, 48(R6)
+	FMOVQ F5, 64(R6)
+	FMOVQ F6, 80(R6)
+	FMOVQ F7, 96(R6)
+	FMOVQ F8, 112(R6)
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ F9, 0(R6)
+	FMOVQ F10, 16(R6)
+	FMOVQ F11, 32(R6)
+	FMOVQ F12, 48(R6)
+	FMOVQ F13, 64(R6)
+	FMOVQ F14, 80(R6)
+	FMOVQ F15, 96(R6)
+	FMOVQ F16, 112(R6)
+	MOVD bPanel+88(FP), R6
+	MOVD $2, R17
+	MUL R17, R6
+	ADD R6, R3
+	ADD $128, R4
+	SUBS $2, R5
+	BGE loop41
+
+done42:
+	ADD $2, R5
+	SUBS $1, R5
+	BGE loop50
+	B done51
+	PCALIGN $16
+
+loop50:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	MOVBU add+136(FP), R6
+	CMP $0, R6
+	BEQ skip52
+	MOVD R4, R6
+	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F3
+	FMOVQ 48(R6), F4
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ 0(R6), F5
+	FMOVQ 16(R6), F6
+	FMOVQ 32(R6), F7
+	FMOVQ 48(R6), F8
+
+skip52:
+	MOVD a_base+24(FP), R6
+	MOVD R6, R7
+	ADD R0, R7
+	MOVD R3, R8
+	MOVD k+112(FP), R9
+	SUBS $4, R9
+	BGE loop53
+	B done54
+	PCALIGN $16
+
+loop53:
+	FMOVS 0(R6), F9
+	FMOVS 0(R7), F10
+	FMOVQ 0(R8), F11
+	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
+	WORD $0x4f891161 // fmla v1.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1165 // fmla v5.4s, v11.4s, v10.s[0]
+	FMOVQ 16(R8), F11
+	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
+	WORD $0x4f891162 // fmla v2.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1166 // fmla v6.4s, v11.4s, v10.s[0]
+	FMOVQ 32(R8), F11
+	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
+	WORD $0x4f891163 // fmla v3.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1167 // fmla v7.4s, v11.4s, v10.s[0]
+	FMOVQ 48(R8), F11
+	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
+	WORD $0x4f891164 // fmla v4.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1168 // fmla v8.4s, v11.4s, v10.s[0]
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
+	FMOVS 4(R6), F9
+	FMOVS 4(R7), F10
+	FMOVQ 0(R8), F11
+	VSHL $16, V11.S4, V11.S4
+	WORD $0x4f891161 // fmla v1.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1165 // fmla v5.4s, v11.4s, v10.s[0]
+	FMOVQ 16(R8), F11
+	VSHL $16, V11.S4, V11.S4
+	WORD $0x4f891162 // fmla v2.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1166 // fmla v6.4s, v11.4s, v10.s[0]
+	FMOVQ 32(R8), F11
+	VSHL $16, V11.S4, V11.S4
+	WORD $0x4f891163 // fmla v3.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1167 // fmla v7.4s, v11.4s, v10.s[0]
+	FMOVQ 48(R8), F11
+	VSHL $16, V11.S4, V11.S4
+	WORD $0x4f891164 // fmla v4.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1168 // fmla v8.4s, v11.4s, v10.s[0]
+	FMOVS 8(R6), F9
+	FMOVS 8(R7), F10
+	FMOVQ 64(R8), F11
+	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
+	WORD $0x4f891161 // fmla v1.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1165 // fmla v5.4s, v11.4s, v10.s[0]
+	FMOVQ 80(R8), F11
+	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
+	WORD $0x4f891162 // fmla v2.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1166 // fmla v6.4s, v11.4s, v10.s[0]
+	FMOVQ 96(R8), F11
+	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
+	WORD $0x4f891163 // fmla v3.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1167 // fmla v7.4s, v11.4s, v10.s[0]
+	FMOVQ 112(R8), F11
+	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
+	WORD $0x4f891164 // fmla v4.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1168 // fmla v8.4s, v11.4s, v10.s[0]
+	FMOVS 12(R6), F9
+	FMOVS 12(R7), F10
+	FMOVQ 64(R8), F11
+	VSHL $16, V11.S4, V11.S4
+	WORD $0x4f891161 // fmla v1.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1165 // fmla v5.4s, v11.4s, v10.s[0]
+	FMOVQ 80(R8), F11
+	VSHL $16, V11.S4, V11.S4
+	WORD $0x4f891162 // fmla v2.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1166 // fmla v6.4s, v11.4s, v10.s[0]
+	FMOVQ 96(R8), F11
+	VSHL $16, V11.S4, V11.S4
+	WORD $0x4f891163 // fmla v3.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1167 // fmla v7.4s, v11.4s, v10.s[0]
+	FMOVQ 112(R8), F11
+	VSHL $16, V11.S4, V11.S4
+	WORD $0x4f891164 // fmla v4.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1168 // fmla v8.4s, v11.4s, v10.s[0]
+	ADD $16, R6
+	ADD $16, R7
+	ADD $128, R8
+	SUBS $4, R9
+	BGE loop53
+
+done54:
+	ADD $4, R9
+	SUBS $2, R9
+	BGE loop55
+	B done56
+	PCALIGN $16
+
+loop55:
+	FMOVS 0(R6), F9
+	FMOVS 0(R7), F10
+	FMOVQ 0(R8), F11
+	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
+	WORD $0x4f891161 // fmla v1.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1165 // fmla v5.4s, v11.4s, v10.s[0]
+	FMOVQ 16(R8), F11
+	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
+	WORD $0x4f891162 // fmla v2.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1166 // fmla v6.4s, v11.4s, v10.s[0]
+	FMOVQ 32(R8), F11
+	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
+	WORD $0x4f891163 // fmla v3.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1167 // fmla v7.4s, v11.4s, v10.s[0]
+	FMOVQ 48(R8), F11
+	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
+	WORD $0x4f891164 // fmla v4.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1168 // fmla v8.4s, v11.4s, v10.s[0]
+	FMOVS 4(R6), F9
+	FMOVS 4(R7), F10
+	FMOVQ 0(R8), F11
+	VSHL $16, V11.S4, V11.S4
+	WORD $0x4f891161 // fmla v1.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1165 // fmla v5.4s, v11.4s, v10.s[0]
+	FMOVQ 16(R8), F11
+	VSHL $16, V11.S4, V11.S4
+	WORD $0x4f891162 // fmla v2.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1166 // fmla v6.4s, v11.4s, v10.s[0]
+	FMOVQ 32(R8), F11
+	VSHL $16, V11.S4, V11.S4
+	WORD $0x4f891163 // fmla v3.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1167 // fmla v7.4s, v11.4s, v10.s[0]
+	FMOVQ 48(R8), F11
+	VSHL $16, V11.S4, V11.S4
+	WORD $0x4f891164 // fmla v4.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1168 // fmla v8.4s, v11.4s, v10.s[0]
+	ADD $8, R6
+	ADD $8, R7
+	ADD $64, R8
+	SUBS $2, R9
+	BGE loop55
+
+done56:
+	ADD $2, R9
+	SUBS $1, R9
+	BGE loop57
+	B done58
+	PCALIGN $16
+
+loop57:
+	FMOVS 0(R6), F9
+	FMOVS 0(R7), F10
+	FMOVQ 0(R8), F11
+	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
+	WORD $0x4f891161 // fmla v1.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1165 // fmla v5.4s, v11.4s, v10.s[0]
+	FMOVQ 16(R8), F11
+	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
+	WORD $0x4f891162 // fmla v2.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1166 // fmla v6.4s, v11.4s, v10.s[0]
+	FMOVQ 32(R8), F11
+	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
+	WORD $0x4f891163 // fmla v3.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1167 // fmla v7.4s, v11.4s, v10.s[0]
+	FMOVQ 48(R8), F11
+	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
+	WORD $0x4f891164 // fmla v4.4s, v11.4s, v9.s[0]
+	WORD $0x4f8a1168 // fmla v8.4s, v11.4s, v10.s[0]
+	ADD $4, R6
+	ADD $4, R7
+	ADD $32, R8
+	SUBS $1, R9
+	BGE loop57
+
+done58:
+	ADD $1, R9
+	MOVD R4, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ F2, 16(R6)
+	FMOVQ F3, 32(R6)
+	FMOVQ F4, 48(R6)
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ F5, 0(R6)
+	FMOVQ F6, 16(R6)
+	FMOVQ F7, 32(R6)
+	FMOVQ F8, 48(R6)
+	MOVD bPanel+88(FP), R17
+	ADD R17, R3
+	ADD $64, R4
+	SUBS $1, R5
+	BGE loop50
+
+done51:
+	ADD $1, R5
+	RET
+
+skip40:
+	MOVD rows+96(FP), R3
+	CMP $3, R3
+	BNE skip59
+	MOVD b_base+48(FP), R3
+	MOVD c_base+0(FP), R4
+	MOVD panels+104(FP), R5
+	SUBS $2, R5
+	BGE loop60
+	B done61
+	PCALIGN $16
+
+loop60:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	VMOVI $0, V24.B16
+	MOVBU add+136(FP), R6
+	CMP $0, R6
+	BEQ skip62
+	MOVD R4, R6
+	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F3
+	FMOVQ 48(R6), F4
+	FMOVQ 64(R6), F5
+	FMOVQ 80(R6), F6
+	FMOVQ 96(R6), F7
+	FMOVQ 112(R6), F8
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ 0(R6), F9
+	FMOVQ 16(R6), F10
+	FMOVQ 32(R6), F11
+	FMOVQ 48(R6), F12
+	FMOVQ 64(R6), F13
+	FMOVQ 80(R6), F14
+	FMOVQ 96(R6), F15
+	FMOVQ 112(R6), F16
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ 0(R6), F17
+	FMOVQ 16(R6), F18
+	FMOVQ 32(R6), F19
+	FMOVQ 48(R6), F20
+	FMOVQ 64(R6), F21
+	FMOVQ 80(R6), F22
+	FMOVQ 96(R6), F23
+	FMOVQ 112(R6), F24
+
+skip62:
+	MOVD a_base+24(FP), R6
+	MOVD R6, R7
+	ADD R0, R7
+	MOVD R7, R8
+	ADD R0, R8
+	MOVD bPanel+88(FP), R9
+	MOVD R3, R10
+	MOVD R10, R11
+	ADD R9, R11
+	MOVD k+112(FP), R12
+	SUBS $4, R12
+	BGE loop63
+	B done64
+	PCALIGN $16
+
+loop63:
+	FMOVS 0(R6), F25
+	FMOVS 0(R7), F26
+	FMOVS 0(R8), F27
+	FMOVQ 0(R10), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991381 // fmla v1.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a1389 // fmla v9.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1391 // fmla v17.4s, v28.4s, v27.s[0]
+	FMOVQ 16(R10), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991382 // fmla v2.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138a // fmla v10.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1392 // fmla v18.4s, v28.4s, v27.s[0]
+	FMOVQ 32(R10), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991383 // fmla v3.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138b // fmla v11.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1393 // fmla v19.4s, v28.4s, v27.s[0]
+	FMOVQ 48(R10), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991384 // fmla v4.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138c // fmla v12.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1394 // fmla v20.4s, v28.4s, v27.s[0]
+	FMOVQ 0(R11), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991385 // fmla v5.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138d // fmla v13.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1395 // fmla v21.4s, v28.4s, v27.s[0]
+	FMOVQ 16(R11), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991386 // fmla v6.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138e // fmla v14.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1396 // fmla v22.4s, v28.4s, v27.s[0]
+	FMOVQ 32(R11), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991387 // fmla v7.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138f // fmla v15.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1397 // fmla v23.4s, v28.4s, v27.s[0]
+	FMOVQ 48(R11), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991388 // fmla v8.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a1390 // fmla v16.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1398 // fmla v24.4s, v28.4s, v27.s[0]
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
+	FMOVS 4(R6), F25
+	FMOVS 4(R7), F26
+	FMOVS 4(R8), F27
+	FMOVQ 0(R10), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f991381 // fmla v1.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a1389 // fmla v9.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1391 // fmla v17.4s, v28.4s, v27.s[0]
+	FMOVQ 16(R10), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f991382 // fmla v2.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138a // fmla v10.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1392 // fmla v18.4s, v28.4s, v27.s[0]
+	FMOVQ 32(R10), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f991383 // fmla v3.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138b // fmla v11.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1393 // fmla v19.4s, v28.4s, v27.s[0]
+	FMOVQ 48(R10), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f991384 // fmla v4.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138c // fmla v12.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1394 // fmla v20.4s, v28.4s, v27.s[0]
+	FMOVQ 0(R11), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f991385 // fmla v5.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138d // fmla v13.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1395 // fmla v21.4s, v28.4s, v27.s[0]
+	FMOVQ 16(R11), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f991386 // fmla v6.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138e // fmla v14.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1396 // fmla v22.4s, v28.4s, v27.s[0]
+	FMOVQ 32(R11), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f991387 // fmla v7.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138f // fmla v15.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1397 // fmla v23.4s, v28.4s, v27.s[0]
+	FMOVQ 48(R11), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f991388 // fmla v8.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a1390 // fmla v16.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1398 // fmla v24.4s, v28.4s, v27.s[0]
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
+	FMOVS 8(R6), F25
+	FMOVS 8(R7), F26
+	FMOVS 8(R8), F27
+	FMOVQ 64(R10), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991381 // fmla v1.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a1389 // fmla v9.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1391 // fmla v17.4s, v28.4s, v27.s[0]
+	FMOVQ 80(R10), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991382 // fmla v2.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138a // fmla v10.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1392 // fmla v18.4s, v28.4s, v27.s[0]
+	FMOVQ 96(R10), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991383 // fmla v3.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138b // fmla v11.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1393 // fmla v19.4s, v28.4s, v27.s[0]
+	FMOVQ 112(R10), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991384 // fmla v4.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138c // fmla v12.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1394 // fmla v20.4s, v28.4s, v27.s[0]
+	FMOVQ 64(R11), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991385 // fmla v5.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138d // fmla v13.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1395 // fmla v21.4s, v28.4s, v27.s[0]
+	FMOVQ 80(R11), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991386 // fmla v6.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138e // fmla v14.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1396 // fmla v22.4s, v28.4s, v27.s[0]
+	FMOVQ 96(R11), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991387 // fmla v7.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138f // fmla v15.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1397 // fmla v23.4s, v28.4s, v27.s[0]
+	FMOVQ 112(R11), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991388 // fmla v8.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a1390 // fmla v16.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1398 // fmla v24.4s, v28.4s, v27.s[0]
+	FMOVS 12(R6), F25
+	FMOVS 12(R7), F26
+	FMOVS 12(R8), F27
+	FMOVQ 64(R10), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f991381 // fmla v1.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a1389 // fmla v9.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1391 // fmla v17.4s, v28.4s, v27.s[0]
+	FMOVQ 80(R10), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f991382 // fmla v2.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138a // fmla v10.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1392 // fmla v18.4s, v28.4s, v27.s[0]
+	FMOVQ 96(R10), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f991383 // fmla v3.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138b // fmla v11.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1393 // fmla v19.4s, v28.4s, v27.s[0]
+	FMOVQ 112(R10), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f991384 // fmla v4.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138c // fmla v12.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1394 // fmla v20.4s, v28.4s, v27.s[0]
+	FMOVQ 64(R11), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f991385 // fmla v5.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138d // fmla v13.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1395 // fmla v21.4s, v28.4s, v27.s[0]
+	FMOVQ 80(R11), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f991386 // fmla v6.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138e // fmla v14.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1396 // fmla v22.4s, v28.4s, v27.s[0]
+	FMOVQ 96(R11), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f991387 // fmla v7.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138f // fmla v15.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1397 // fmla v23.4s, v28.4s, v27.s[0]
+	FMOVQ 112(R11), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f991388 // fmla v8.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a1390 // fmla v16.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1398 // fmla v24.4s, v28.4s, v27.s[0]
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	ADD $128, R10
+	ADD $128, R11
+	SUBS $4, R12
+	BGE loop63
+
+done64:
+	ADD $4, R12
+	SUBS $2, R12
+	BGE loop65
+	B done66
+	PCALIGN $16
+
+loop65:
+	FMOVS 0(R6), F25
+	FMOVS 0(R7), F26
+	FMOVS 0(R8), F27
+	FMOVQ 0(R10), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991381 // fmla v1.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a1389 // fmla v9.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1391 // fmla v17.4s, v28.4s, v27.s[0]
+	FMOVQ 16(R10), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991382 // fmla v2.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138a // fmla v10.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1392 // fmla v18.4s, v28.4s, v27.s[0]
+	FMOVQ 32(R10), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991383 // fmla v3.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138b // fmla v11.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1393 // fmla v19.4s, v28.4s, v27.s[0]
+	FMOVQ 48(R10), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991384 // fmla v4.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138c // fmla v12.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1394 // fmla v20.4s, v28.4s, v27.s[0]
+	FMOVQ 0(R11), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991385 // fmla v5.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138d // fmla v13.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1395 // fmla v21.4s, v28.4s, v27.s[0]
+	FMOVQ 16(R11), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991386 // fmla v6.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138e // fmla v14.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1396 // fmla v22.4s, v28.4s, v27.s[0]
+	FMOVQ 32(R11), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991387 // fmla v7.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138f // fmla v15.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1397 // fmla v23.4s, v28.4s, v27.s[0]
+	FMOVQ 48(R11), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991388 // fmla v8.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a1390 // fmla v16.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1398 // fmla v24.4s, v28.4s, v27.s[0]
+	FMOVS 4(R6), F25
+	FMOVS 4(R7), F26
+	FMOVS 4(R8), F27
+	FMOVQ 0(R10), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f991381 // fmla v1.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a1389 // fmla v9.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1391 // fmla v17.4s, v28.4s, v27.s[0]
+	FMOVQ 16(R10), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f991382 // fmla v2.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138a // fmla v10.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1392 // fmla v18.4s, v28.4s, v27.s[0]
+	FMOVQ 32(R10), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f991383 // fmla v3.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138b // fmla v11.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1393 // fmla v19.4s, v28.4s, v27.s[0]
+	FMOVQ 48(R10), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f991384 // fmla v4.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138c // fmla v12.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1394 // fmla v20.4s, v28.4s, v27.s[0]
+	FMOVQ 0(R11), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f991385 // fmla v5.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138d // fmla v13.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1395 // fmla v21.4s, v28.4s, v27.s[0]
+	FMOVQ 16(R11), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f991386 // fmla v6.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138e // fmla v14.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1396 // fmla v22.4s, v28.4s, v27.s[0]
+	FMOVQ 32(R11), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f991387 // fmla v7.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138f // fmla v15.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1397 // fmla v23.4s, v28.4s, v27.s[0]
+	FMOVQ 48(R11), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f991388 // fmla v8.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a1390 // fmla v16.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1398 // fmla v24.4s, v28.4s, v27.s[0]
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
+	ADD $64, R10
+	ADD $64, R11
+	SUBS $2, R12
+	BGE loop65
+
+done66:
+	ADD $2, R12
+	SUBS $1, R12
+	BGE loop67
+	B done68
+	PCALIGN $16
+
+loop67:
+	FMOVS 0(R6), F25
+	FMOVS 0(R7), F26
+	FMOVS 0(R8), F27
+	FMOVQ 0(R10), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991381 // fmla v1.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a1389 // fmla v9.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1391 // fmla v17.4s, v28.4s, v27.s[0]
+	FMOVQ 16(R10), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991382 // fmla v2.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138a // fmla v10.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1392 // fmla v18.4s, v28.4s, v27.s[0]
+	FMOVQ 32(R10), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991383 // fmla v3.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138b // fmla v11.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1393 // fmla v19.4s, v28.4s, v27.s[0]
+	FMOVQ 48(R10), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991384 // fmla v4.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138c // fmla v12.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1394 // fmla v20.4s, v28.4s, v27.s[0]
+	FMOVQ 0(R11), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991385 // fmla v5.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138d // fmla v13.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1395 // fmla v21.4s, v28.4s, v27.s[0]
+	FMOVQ 16(R11), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991386 // fmla v6.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138e // fmla v14.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1396 // fmla v22.4s, v28.4s, v27.s[0]
+	FMOVQ 32(R11), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991387 // fmla v7.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a138f // fmla v15.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1397 // fmla v23.4s, v28.4s, v27.s[0]
+	FMOVQ 48(R11), F28
+	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
+	WORD $0x4f991388 // fmla v8.4s, v28.4s, v25.s[0]
+	WORD $0x4f9a1390 // fmla v16.4s, v28.4s, v26.s[0]
+	WORD $0x4f9b1398 // fmla v24.4s, v28.4s, v27.s[0]
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	ADD $32, R10
+	ADD $32, R11
+	SUBS $1, R12
+	BGE loop67
+
+done68:
+	ADD $1, R12
+	MOVD R4, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ F2, 16(R6)
+	FMOVQ F3, 32(R6)
+	FMOVQ F4, 48(R6)
+	FMOVQ F5, 64(R6)
+	FMOVQ F6, 80(R6)
+	FMOVQ F7, 96(R6)
+	FMOVQ F8, 112(R6)
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ F9, 0(R6)
+	FMOVQ F10, 16(R6)
+	FMOVQ F11, 32(R6)
+	FMOVQ F12, 48(R6)
+	FMOVQ F13, 64(R6)
+	FMOVQ F14, 80(R6)
+	FMOVQ F15, 96(R6)
+	FMOVQ F16, 112(R6)
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ F17, 0(R6)
+	FMOVQ F18, 16(R6)
+	FMOVQ F19, 32(R6)
+	FMOVQ F20, 48(R6)
+	FMOVQ F21, 64(R6)
+	FMOVQ F22, 80(R6)
+	FMOVQ F23, 96(R6)
+	FMOVQ F24, 112(R6)
+	MOVD bPanel+88(FP), R6
+	MOVD $2, R17
+	MUL R17, R6
+	ADD R6, R3
+	ADD $128, R4
+	SUBS $2, R5
+	BGE loop60
+
+done61:
+	ADD $2, R5
+	SUBS $1, R5
+	BGE loop69
+	B done70
+	PCALIGN $16
+
+loop69:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	MOVBU add+136(FP), R6
+	CMP $0, R6
+	BEQ skip71
+	MOVD R4, R6
+	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F3
+	FMOVQ 48(R6), F4
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ 0(R6), F5
+	FMOVQ 16(R6), F6
+	FMOVQ 32(R6), F7
+	FMOVQ 48(R6), F8
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ 0(R6), F9
+	FMOVQ 16(R6), F10
+	FMOVQ 32(R6), F11
+	FMOVQ 48(R6), F12
+
+skip71:
+	MOVD a_base+24(FP), R6
+	MOVD R6, R7
+	ADD R0, R7
+	MOVD R7, R8
+	ADD R0, R8
+	MOVD R3, R9
+	MOVD k+112(FP), R10
+	SUBS $4, R10
+	BGE loop72
+	B done73
+	PCALIGN $16
+
+loop72:
+	FMOVS 0(R6), F13
+	FMOVS 0(R7), F14
+	FMOVS 0(R8), F15
+	FMOVQ 0(R9), F16
+	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
+	WORD $0x4f8d1201 // fmla v1.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1205 // fmla v5.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f1209 // fmla v9.4s, v16.4s, v15.s[0]
+	FMOVQ 16(R9), F16
+	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
+	WORD $0x4f8d1202 // fmla v2.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1206 // fmla v6.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f120a // fmla v10.4s, v16.4s, v15.s[0]
+	FMOVQ 32(R9), F16
+	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
+	WORD $0x4f8d1203 // fmla v3.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1207 // fmla v7.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f120b // fmla v11.4s, v16.4s, v15.s[0]
+	FMOVQ 48(R9), F16
+	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
+	WORD $0x4f8d1204 // fmla v4.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1208 // fmla v8.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f120c // fmla v12.4s, v16.4s, v15.s[0]
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
+	FMOVS 4(R6), F13
+	FMOVS 4(R7), F14
+	FMOVS 4(R8), F15
+	FMOVQ 0(R9), F16
+	VSHL $16, V16.S4, V16.S4
+	WORD $0x4f8d1201 // fmla v1.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1205 // fmla v5.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f1209 // fmla v9.4s, v16.4s, v15.s[0]
+	FMOVQ 16(R9), F16
+	VSHL $16, V16.S4, V16.S4
+	WORD $0x4f8d1202 // fmla v2.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1206 // fmla v6.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f120a // fmla v10.4s, v16.4s, v15.s[0]
+	FMOVQ 32(R9), F16
+	VSHL $16, V16.S4, V16.S4
+	WORD $0x4f8d1203 // fmla v3.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1207 // fmla v7.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f120b // fmla v11.4s, v16.4s, v15.s[0]
+	FMOVQ 48(R9), F16
+	VSHL $16, V16.S4, V16.S4
+	WORD $0x4f8d1204 // fmla v4.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1208 // fmla v8.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f120c // fmla v12.4s, v16.4s, v15.s[0]
+	FMOVS 8(R6), F13
+	FMOVS 8(R7), F14
+	FMOVS 8(R8), F15
+	FMOVQ 64(R9), F16
+	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
+	WORD $0x4f8d1201 // fmla v1.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1205 // fmla v5.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f1209 // fmla v9.4s, v16.4s, v15.s[0]
+	FMOVQ 80(R9), F16
+	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
+	WORD $0x4f8d1202 // fmla v2.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1206 // fmla v6.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f120a // fmla v10.4s, v16.4s, v15.s[0]
+	FMOVQ 96(R9), F16
+	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
+	WORD $0x4f8d1203 // fmla v3.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1207 // fmla v7.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f120b // fmla v11.4s, v16.4s, v15.s[0]
+	FMOVQ 112(R9), F16
+	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
+	WORD $0x4f8d1204 // fmla v4.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1208 // fmla v8.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f120c // fmla v12.4s, v16.4s, v15.s[0]
+	FMOVS 12(R6), F13
+	FMOVS 12(R7), F14
+	FMOVS 12(R8), F15
+	FMOVQ 64(R9), F16
+	VSHL $16, V16.S4, V16.S4
+	WORD $0x4f8d1201 // fmla v1.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1205 // fmla v5.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f1209 // fmla v9.4s, v16.4s, v15.s[0]
+	FMOVQ 80(R9), F16
+	VSHL $16, V16.S4, V16.S4
+	WORD $0x4f8d1202 // fmla v2.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1206 // fmla v6.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f120a // fmla v10.4s, v16.4s, v15.s[0]
+	FMOVQ 96(R9), F16
+	VSHL $16, V16.S4, V16.S4
+	WORD $0x4f8d1203 // fmla v3.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1207 // fmla v7.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f120b // fmla v11.4s, v16.4s, v15.s[0]
+	FMOVQ 112(R9), F16
+	VSHL $16, V16.S4, V16.S4
+	WORD $0x4f8d1204 // fmla v4.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1208 // fmla v8.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f120c // fmla v12.4s, v16.4s, v15.s[0]
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	ADD $128, R9
+	SUBS $4, R10
+	BGE loop72
+
+done73:
+	ADD $4, R10
+	SUBS $2, R10
+	BGE loop74
+	B done75
+	PCALIGN $16
+
+loop74:
+	FMOVS 0(R6), F13
+	FMOVS 0(R7), F14
+	FMOVS 0(R8), F15
+	FMOVQ 0(R9), F16
+	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
+	WORD $0x4f8d1201 // fmla v1.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1205 // fmla v5.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f1209 // fmla v9.4s, v16.4s, v15.s[0]
+	FMOVQ 16(R9), F16
+	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
+	WORD $0x4f8d1202 // fmla v2.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1206 // fmla v6.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f120a // fmla v10.4s, v16.4s, v15.s[0]
+	FMOVQ 32(R9), F16
+	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
+	WORD $0x4f8d1203 // fmla v3.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1207 // fmla v7.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f120b // fmla v11.4s, v16.4s, v15.s[0]
+	FMOVQ 48(R9), F16
+	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
+	WORD $0x4f8d1204 // fmla v4.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1208 // fmla v8.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f120c // fmla v12.4s, v16.4s, v15.s[0]
+	FMOVS 4(R6), F13
+	FMOVS 4(R7), F14
+	FMOVS 4(R8), F15
+	FMOVQ 0(R9), F16
+	VSHL $16, V16.S4, V16.S4
+	WORD $0x4f8d1201 // fmla v1.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1205 // fmla v5.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f1209 // fmla v9.4s, v16.4s, v15.s[0]
+	FMOVQ 16(R9), F16
+	VSHL $16, V16.S4, V16.S4
+	WORD $0x4f8d1202 // fmla v2.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1206 // fmla v6.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f120a // fmla v10.4s, v16.4s, v15.s[0]
+	FMOVQ 32(R9), F16
+	VSHL $16, V16.S4, V16.S4
+	WORD $0x4f8d1203 // fmla v3.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1207 // fmla v7.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f120b // fmla v11.4s, v16.4s, v15.s[0]
+	FMOVQ 48(R9), F16
+	VSHL $16, V16.S4, V16.S4
+	WORD $0x4f8d1204 // fmla v4.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1208 // fmla v8.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f120c // fmla v12.4s, v16.4s, v15.s[0]
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
+	ADD $64, R9
+	SUBS $2, R10
+	BGE loop74
+
+done75:
+	ADD $2, R10
+	SUBS $1, R10
+	BGE loop76
+	B done77
+	PCALIGN $16
+
+loop76:
+	FMOVS 0(R6), F13
+	FMOVS 0(R7), F14
+	FMOVS 0(R8), F15
+	FMOVQ 0(R9), F16
+	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
+	WORD $0x4f8d1201 // fmla v1.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1205 // fmla v5.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f1209 // fmla v9.4s, v16.4s, v15.s[0]
+	FMOVQ 16(R9), F16
+	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
+	WORD $0x4f8d1202 // fmla v2.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1206 // fmla v6.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f120a // fmla v10.4s, v16.4s, v15.s[0]
+	FMOVQ 32(R9), F16
+	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
+	WORD $0x4f8d1203 // fmla v3.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1207 // fmla v7.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f120b // fmla v11.4s, v16.4s, v15.s[0]
+	FMOVQ 48(R9), F16
+	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
+	WORD $0x4f8d1204 // fmla v4.4s, v16.4s, v13.s[0]
+	WORD $0x4f8e1208 // fmla v8.4s, v16.4s, v14.s[0]
+	WORD $0x4f8f120c // fmla v12.4s, v16.4s, v15.s[0]
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	ADD $32, R9
+	SUBS $1, R10
+	BGE loop76
+
+done77:
+	ADD $1, R10
+	MOVD R4, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ F2, 16(R6)
+	FMOVQ F3, 32(R6)
+	FMOVQ F4, 48(R6)
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ F5, 0(R6)
+	FMOVQ F6, 16(R6)
+	FMOVQ F7, 32(R6)
+	FMOVQ F8, 48(R6)
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ F9, 0(R6)
+	FMOVQ F10, 16(R6)
+	FMOVQ F11, 32(R6)
+	FMOVQ F12, 48(R6)
+	MOVD bPanel+88(FP), R17
+	ADD R17, R3
+	ADD $64, R4
+	SUBS $1, R5
+	BGE loop69
+
+done70:
+	ADD $1, R5
+	RET
+
+skip59:
+	MOVD rows+96(FP), R3
+	CMP $4, R3
+	BNE skip78
+	MOVD b_base+48(FP), R3
+	MOVD c_base+0(FP), R4
+	MOVD panels+104(FP), R5
+	SUBS $1, R5
+	BGE loop79
+	B done80
+	PCALIGN $16
+
+loop79:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	MOVBU add+136(FP), R6
+	CMP $0, R6
+	BEQ skip81
+	MOVD R4, R6
+	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F3
+	FMOVQ 48(R6), F4
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ 0(R6), F5
+	FMOVQ 16(R6), F6
+	FMOVQ 32(R6), F7
+	FMOVQ 48(R6), F8
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ 0(R6), F9
+	FMOVQ 16(R6), F10
+	FMOVQ 32(R6), F11
+	FMOVQ 48(R6), F12
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ 0(R6), F13
+	FMOVQ 16(R6), F14
+	FMOVQ 32(R6), F15
+	FMOVQ 48(R6), F16
+
+skip81:
+	MOVD a_base+24(FP), R6
+	MOVD R6, R7
+	ADD R0, R7
+	MOVD R7, R8
+	ADD R0, R8
+	MOVD R8, R9
+	ADD R0, R9
+	MOVD R3, R10
+	MOVD k+112(FP), R11
+	SUBS $4, R11
+	BGE loop82
+	B done83
+	PCALIGN $16
+
+loop82:
+	FMOVQ 0(R10), F17
+	WORD $0x4e201e31 // and v17.16b, v17.16b, v0.16b
+	FMOVQ 16(R10), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	FMOVQ 32(R10), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	FMOVQ 48(R10), F20
+	WORD $0x4e201e94 // and v20.16b, v20.16b, v0.16b
+	FMOVS 0(R6), F21
+	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
+	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
+	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
+	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
+	FMOVS 0(R7), F22
+	WORD $0x4f961225 // fmla v5.4s, v17.4s, v22.s[0]
+	WORD $0x4f961246 // fmla v6.4s, v18.4s, v22.s[0]
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	FMOVS 0(R8), F21
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
+	FMOVS 0(R9), F22
+	WORD $0x4f96122d // fmla v13.4s, v17.4s, v22.s[0]
+	WORD $0x4f96124e // fmla v14.4s, v18.4s, v22.s[0]
+	WORD $0x4f96126f // fmla v15.4s, v19.4s, v22.s[0]
+	WORD $0x4f961290 // fmla v16.4s, v20.4s, v22.s[0]
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
+	FMOVQ 0(R10), F17
+	VSHL $16, V17.S4, V17.S4
+	FMOVQ 16(R10), F18
+	VSHL $16, V18.S4, V18.S4
+	FMOVQ 32(R10), F19
+	VSHL $16, V19.S4, V19.S4
+	FMOVQ 48(R10), F20
+	VSHL $16, V20.S4, V20.S4
+	FMOVS 4(R6), F21
+	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
+	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
+	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
+	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
+	FMOVS 4(R7), F22
+	WORD $0x4f961225 // fmla v5.4s, v17.4s, v22.s[0]
+	WORD $0x4f961246 // fmla v6.4s, v18.4s, v22.s[0]
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	FMOVS 4(R8), F21
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
+	FMOVS 4(R9), F22
+	WORD $0x4f96122d // fmla v13.4s, v17.4s, v22.s[0]
+	WORD $0x4f96124e // fmla v14.4s, v18.4s, v22.s[0]
+	WORD $0x4f96126f // fmla v15.4s, v19.4s, v22.s[0]
+	WORD $0x4f961290 // fmla v16.4s, v20.4s, v22.s[0]
+	FMOVQ 64(R10), F17
+	WORD $0x4e201e31 // and v17.16b, v17.16b, v0.16b
+	FMOVQ 80(R10), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	FMOVQ 96(R10), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	FMOVQ 112(R10), F20
+	WORD $0x4e201e94 // and v20.16b, v20.16b, v0.16b
+	FMOVS 8(R6), F21
+	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
+	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
+	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
+	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
+	FMOVS 8(R7), F22
+	WORD $0x4f961225 // fmla v5.4s, v17.4s, v22.s[0]
+	WORD $0x4f961246 // fmla v6.4s, v18.4s, v22.s[0]
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	FMOVS 8(R8), F21
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
+	FMOVS 8(R9), F22
+	WORD $0x4f96122d // fmla v13.4s, v17.4s, v22.s[0]
+	WORD $0x4f96124e // fmla v14.4s, v18.4s, v22.s[0]
+	WORD $0x4f96126f // fmla v15.4s, v19.4s, v22.s[0]
+	WORD $0x4f961290 // fmla v16.4s, v20.4s, v22.s[0]
+	FMOVQ 64(R10), F17
+	VSHL $16, V17.S4, V17.S4
+	FMOVQ 80(R10), F18
+	VSHL $16, V18.S4, V18.S4
+	FMOVQ 96(R10), F19
+	VSHL $16, V19.S4, V19.S4
+	FMOVQ 112(R10), F20
+	VSHL $16, V20.S4, V20.S4
+	FMOVS 12(R6), F21
+	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
+	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
+	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
+	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
+	FMOVS 12(R7), F22
+	WORD $0x4f961225 // fmla v5.4s, v17.4s, v22.s[0]
+	WORD $0x4f961246 // fmla v6.4s, v18.4s, v22.s[0]
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	FMOVS 12(R8), F21
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
+	FMOVS 12(R9), F22
+	WORD $0x4f96122d // fmla v13.4s, v17.4s, v22.s[0]
+	WORD $0x4f96124e // fmla v14.4s, v18.4s, v22.s[0]
+	WORD $0x4f96126f // fmla v15.4s, v19.4s, v22.s[0]
+	WORD $0x4f961290 // fmla v16.4s, v20.4s, v22.s[0]
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	ADD $16, R9
+	ADD $128, R10
+	SUBS $4, R11
+	BGE loop82
+
+done83:
+	ADD $4, R11
+	SUBS $2, R11
+	BGE loop84
+	B done85
+	PCALIGN $16
+
+loop84:
+	FMOVQ 0(R10), F17
+	WORD $0x4e201e31 // and v17.16b, v17.16b, v0.16b
+	FMOVQ 16(R10), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	FMOVQ 32(R10), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	FMOVQ 48(R10), F20
+	WORD $0x4e201e94 // and v20.16b, v20.16b, v0.16b
+	FMOVS 0(R6), F21
+	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
+	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
+	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
+	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
+	FMOVS 0(R7), F22
+	WORD $0x4f961225 // fmla v5.4s, v17.4s, v22.s[0]
+	WORD $0x4f961246 // fmla v6.4s, v18.4s, v22.s[0]
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	FMOVS 0(R8), F21
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
+	FMOVS 0(R9), F22
+	WORD $0x4f96122d // fmla v13.4s, v17.4s, v22.s[0]
+	WORD $0x4f96124e // fmla v14.4s, v18.4s, v22.s[0]
+	WORD $0x4f96126f // fmla v15.4s, v19.4s, v22.s[0]
+	WORD $0x4f961290 // fmla v16.4s, v20.4s, v22.s[0]
+	FMOVQ 0(R10), F17
+	VSHL $16, V17.S4, V17.S4
+	FMOVQ 16(R10), F18
+	VSHL $16, V18.S4, V18.S4
+	FMOVQ 32(R10), F19
+	VSHL $16, V19.S4, V19.S4
+	FMOVQ 48(R10), F20
+	VSHL $16, V20.S4, V20.S4
+	FMOVS 4(R6), F21
+	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
+	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
+	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
+	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
+	FMOVS 4(R7), F22
+	WORD $0x4f961225 // fmla v5.4s, v17.4s, v22.s[0]
+	WORD $0x4f961246 // fmla v6.4s, v18.4s, v22.s[0]
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	FMOVS 4(R8), F21
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
+	FMOVS 4(R9), F22
+	WORD $0x4f96122d // fmla v13.4s, v17.4s, v22.s[0]
+	WORD $0x4f96124e // fmla v14.4s, v18.4s, v22.s[0]
+	WORD $0x4f96126f // fmla v15.4s, v19.4s, v22.s[0]
+	WORD $0x4f961290 // fmla v16.4s, v20.4s, v22.s[0]
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
+	ADD $8, R9
+	ADD $64, R10
+	SUBS $2, R11
+	BGE loop84
+
+done85:
+	ADD $2, R11
+	SUBS $1, R11
+	BGE loop86
+	B done87
+	PCALIGN $16
+
+loop86:
+	FMOVQ 0(R10), F17
+	WORD $0x4e201e31 // and v17.16b, v17.16b, v0.16b
+	FMOVQ 16(R10), F18
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	FMOVQ 32(R10), F19
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	FMOVQ 48(R10), F20
+	WORD $0x4e201e94 // and v20.16b, v20.16b, v0.16b
+	FMOVS 0(R6), F21
+	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
+	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
+	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
+	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
+	FMOVS 0(R7), F22
+	WORD $0x4f961225 // fmla v5.4s, v17.4s, v22.s[0]
+	WORD $0x4f961246 // fmla v6.4s, v18.4s, v22.s[0]
+	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
+	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
+	FMOVS 0(R8), F21
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
+	FMOVS 0(R9), F22
+	WORD $0x4f96122d // fmla v13.4s, v17.4s, v22.s[0]
+	WORD $0x4f96124e // fmla v14.4s, v18.4s, v22.s[0]
+	WORD $0x4f96126f // fmla v15.4s, v19.4s, v22.s[0]
+	WORD $0x4f961290 // fmla v16.4s, v20.4s, v22.s[0]
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	ADD $4, R9
+	ADD $32, R10
+	SUBS $1, R11
+	BGE loop86
+
+done87:
+	ADD $1, R11
+	MOVD R4, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ F2, 16(R6)
+	FMOVQ F3, 32(R6)
+	FMOVQ F4, 48(R6)
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ F5, 0(R6)
+	FMOVQ F6, 16(R6)
+	FMOVQ F7, 32(R6)
+	FMOVQ F8, 48(R6)
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ F9, 0(R6)
+	FMOVQ F10, 16(R6)
+	FMOVQ F11, 32(R6)
+	FMOVQ F12, 48(R6)
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ F13, 0(R6)
+	FMOVQ F14, 16(R6)
+	FMOVQ F15, 32(R6)
+	FMOVQ F16, 48(R6)
+	MOVD bPanel+88(FP), R17
+	ADD R17, R3
+	ADD $64, R4
+	SUBS $1, R5
+	BGE loop79
+
+done80:
+	ADD $1, R5
+	RET
+
+skip78:
+	MOVD rows+96(FP), R3
+	CMP $5, R3
+	BNE skip88
+	MOVD b_base+48(FP), R3
+	MOVD c_base+0(FP), R4
+	MOVD panels+104(FP), R5
+	SUBS $1, R5
+	BGE loop89
+	B done90
+	PCALIGN $16
+
+loop89:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	MOVBU add+136(FP), R6
+	CMP $0, R6
+	BEQ skip91
+	MOVD R4, R6
+	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F3
+	FMOVQ 48(R6), F4
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ 0(R6), F5
+	FMOVQ 16(R6), F6
+	FMOVQ 32(R6), F7
+	FMOVQ 48(R6), F8
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ 0(R6), F9
+	FMOVQ 16(R6), F10
+	FMOVQ 32(R6), F11
+	FMOVQ 48(R6), F12
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ 0(R6), F13
+	FMOVQ 16(R6), F14
+	FMOVQ 32(R6), F15
+	FMOVQ 48(R6), F16
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ 0(R6), F17
+	FMOVQ 16(R6), F18
+	FMOVQ 32(R6), F19
+	FMOVQ 48(R6), F20
+
+skip91:
+	MOVD a_base+24(FP), R6
+	MOVD R6, R7
+	ADD R0, R7
+	MOVD R7, R8
+	ADD R0, R8
+	MOVD R8, R9
+	ADD R0, R9
+	MOVD R9, R10
+	ADD R0, R10
+	MOVD R3, R11
+	MOVD k+112(FP), R12
+	SUBS $4, R12
+	BGE loop92
+	B done93
+	PCALIGN $16
+
+loop92:
+	FMOVQ 0(R11), F21
+	WORD $0x4e201eb5 // and v21.16b, v21.16b, v0.16b
+	FMOVQ 16(R11), F22
+	WORD $0x4e201ed6 // and v22.16b, v22.16b, v0.16b
+	FMOVQ 32(R11), F23
+	WORD $0x4e201ef7 // and v23.16b, v23.16b, v0.16b
+	FMOVQ 48(R11), F24
+	WORD $0x4e201f18 // and v24.16b, v24.16b, v0.16b
+	FMOVS 0(R6), F25
+	WORD $0x4f9912a1 // fmla v1.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912c2 // fmla v2.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912e3 // fmla v3.4s, v23.4s, v25.s[0]
+	WORD $0x4f991304 // fmla v4.4s, v24.4s, v25.s[0]
+	FMOVS 0(R7), F26
+	WORD $0x4f9a12a5 // fmla v5.4s, v21.4s, v26.s[0]
+	WORD $0x4f9a12c6 // fmla v6.4s, v22.4s, v26.s[0]
+	WORD $0x4f9a12e7 // fmla v7.4s, v23.4s, v26.s[0]
+	WORD $0x4f9a1308 // fmla v8.4s, v24.4s, v26.s[0]
+	FMOVS 0(R8), F25
+	WORD $0x4f9912a9 // fmla v9.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912ca // fmla v10.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912eb // fmla v11.4s, v23.4s, v25.s[0]
+	WORD $0x4f99130c // fmla v12.4s, v24.4s, v25.s[0]
+	FMOVS 0(R9), F26
+	WORD $0x4f9a12ad // fmla v13.4s, v21.4s, v26.s[0]
+	WORD $0x4f9a12ce // fmla v14.4s, v22.4s, v26.s[0]
+	WORD $0x4f9a12ef // fmla v15.4s, v23.4s, v26.s[0]
+	WORD $0x4f9a1310 // fmla v16.4s, v24.4s, v26.s[0]
+	FMOVS 0(R10), F25
+	WORD $0x4f9912b1 // fmla v17.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912d2 // fmla v18.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912f3 // fmla v19.4s, v23.4s, v25.s[0]
+	WORD $0x4f991314 // fmla v20.4s, v24.4s, v25.s[0]
+	PRFM 0(R2), PLDL2KEEP
+	ADD R1<<0, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	ADD R1<<1, R2, R16
+	PRFM 0(R16), PLDL2KEEP
+	MOVD creep+128(FP), R17
+	ADD R17, R2
+	FMOVQ 0(R11), F21
+	VSHL $16, V21.S4, V21.S4
+	FMOVQ 16(R11), F22
+	VSHL $16, V22.S4, V22.S4
+	FMOVQ 32(R11), F23
+	VSHL $16, V23.S4, V23.S4
+	FMOVQ 48(R11), F24
+	VSHL $16, V24.S4, V24.S4
+	FMOVS 4(R6), F25
+	WORD $0x4f9912a1 // fmla v1.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912c2 // fmla v2.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912e3 // fmla v3.4s, v23.4s, v25.s[0]
+	WORD $0x4f991304 // fmla v4.4s, v24.4s, v25.s[0]
+	FMOVS 4(R7), F26
+	WORD $0x4f9a12a5 // fmla v5.4s, v21.4s, v26.s[0]
+	WORD $0x4f9a12c6 // fmla v6.4s, v22.4s, v26.s[0]
+	WORD $0x4f9a12e7 // fmla v7.4s, v23.4s, v26.s[0]
+	WORD $0x4f9a1308 // fmla v8.4s, v24.4s, v26.s[0]
+	FMOVS 4(R8), F25
+	WORD $0x4f9912a9 // fmla v9.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912ca // fmla v10.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912eb // fmla v11.4s, v23.4s, v25.s[0]
+	WORD $0x4f99130c // fmla v12.4s, v24.4s, v25.s[0]
+	FMOVS 4(R9), F26
+	WORD $0x4f9a12ad // fmla v13.4s, v21.4s, v26.s[0]
+	WORD $0x4f9a12ce // fmla v14.4s, v22.4s, v26.s[0]
+	WORD $0x4f9a12ef // fmla v15.4s, v23.4s, v26.s[0]
+	WORD $0x4f9a1310 // fmla v16.4s, v24.4s, v26.s[0]
+	FMOVS 4(R10), F25
+	WORD $0x4f9912b1 // fmla v17.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912d2 // fmla v18.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912f3 // fmla v19.4s, v23.4s, v25.s[0]
+	WORD $0x4f991314 // fmla v20.4s, v24.4s, v25.s[0]
+	FMOVQ 64(R11), F21
+	WORD $0x4e201eb5 // and v21.16b, v21.16b, v0.16b
+	FMOVQ 80(R11), F22
+	WORD $0x4e201ed6 // and v22.16b, v22.16b, v0.16b
+	FMOVQ 96(R11), F23
+	WORD $0x4e201ef7 // and v23.16b, v23.16b, v0.16b
+	FMOVQ 112(R11), F24
+	WORD $0x4e201f18 // and v24.16b, v24.16b, v0.16b
+	FMOVS 8(R6), F25
+	WORD $0x4f9912a1 // fmla v1.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912c2 // fmla v2.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912e3 // fmla v3.4s, v23.4s, v25.s[0]
+	WORD $0x4f991304 // fmla v4.4s, v24.4s, v25.s[0]
+	FMOVS 8(R7), F26
+	WORD $0x4f9a12a5 // fmla v5.4s, v21.4s, v26.s[0]
+	WORD $0x4f9a12c6 // fmla v6.4s, v22.4s, v26.s[0]
+	WORD $0x4f9a12e7 // fmla v7.4s, v23.4s, v26.s[0]
+	WORD $0x4f9a1308 // fmla v8.4s, v24.4s, v26.s[0]
+	FMOVS 8(R8), F25
+	WORD $0x4f9912a9 // fmla v9.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912ca // fmla v10.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912eb // fmla v11.4s, v23.4s, v25.s[0]
+	WORD $0x4f99130c // fmla v12.4s, v24.4s, v25.s[0]
+	FMOVS 8(R9), F26
+	WORD $0x4f9a12ad // fmla v13.4s, v21.4s, v26.s[0]
+	WORD $0x4f9a12ce // fmla v14.4s, v22.4s, v26.s[0]
+	WORD $0x4f9a12ef // fmla v15.4s, v23.4s, v26.s[0]
+	WORD $0x4f9a1310 // fmla v16.4s, v24.4s, v26.s[0]
+	FMOVS 8(R10), F25
+	WORD $0x4f9912b1 // fmla v17.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912d2 // fmla v18.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912f3 // fmla v19.4s, v23.4s, v25.s[0]
+	WORD $0x4f991314 // fmla v20.4s, v24.4s, v25.s[0]
+	FMOVQ 64(R11), F21
+	VSHL $16, V21.S4, V21.S4
+	FMOVQ 80(R11), F22
+	VSHL $16, V22.S4, V22.S4
+	FMOVQ 96(R11), F23
+	VSHL $16, V23.S4, V23.S4
+	FMOVQ 112(R11), F24
+	VSHL $16, V24.S4, V24.S4
+	FMOVS 12(R6), F25
+	WORD $0x4f9912a1 // fmla v1.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912c2 // fmla v2.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912e3 // fmla v3.4s, v23.4s, v25.s[0]
+	WORD $0x4f991304 // fmla v4.4s, v24.4s, v25.s[0]
+	FMOVS 12(R7), F26
+	WORD $0x4f9a12a5 // fmla v5.4s, v21.4s, v26.s[0]
+	WORD $0x4f9a12c6 // fmla v6.4s, v22.4s, v26.s[0]
+	WORD $0x4f9a12e7 // fmla v7.4s, v23.4s, v26.s[0]
+	WORD $0x4f9a1308 // fmla v8.4s, v24.4s, v26.s[0]
+	FMOVS 12(R8), F25
+	WORD $0x4f9912a9 // fmla v9.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912ca // fmla v10.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912eb // fmla v11.4s, v23.4s, v25.s[0]
+	WORD $0x4f99130c // fmla v12.4s, v24.4s, v25.s[0]
+	FMOVS 12(R9), F26
+	WORD $0x4f9a12ad // fmla v13.4s, v21.4s, v26.s[0]
+	WORD $0x4f9a12ce // fmla v14.4s, v22.4s, v26.s[0]
+	WORD $0x4f9a12ef // fmla v15.4s, v23.4s, v26.s[0]
+	WORD $0x4f9a1310 // fmla v16.4s, v24.4s, v26.s[0]
+	FMOVS 12(R10), F25
+	WORD $0x4f9912b1 // fmla v17.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912d2 // fmla v18.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912f3 // fmla v19.4s, v23.4s, v25.s[0]
+	WORD $0x4f991314 // fmla v20.4s, v24.4s, v25.s[0]
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	ADD $16, R9
+	ADD $16, R10
+	ADD $128, R11
+	SUBS $4, R12
+	BGE loop92
+
+done93:
+	ADD $4, R12
+	SUBS $2, R12
+	BGE loop94
+	B done95
+	PCALIGN $16
+
+loop94:
+	FMOVQ 0(R11), F21
+	WORD $0x4e201eb5 // and v21.16b, v21.16b, v0.16b
+	FMOVQ 16(R11), F22
+	WORD $0x4e201ed6 // and v22.16b, v22.16b, v0.16b
+	FMOVQ 32(R11), F23
+	WORD $0x4e201ef7 // and v23.16b, v23.16b, v0.16b
+	FMOVQ 48(R11), F24
+	WORD $0x4e201f18 // and v24.16b, v24.16b, v0.16b
+	FMOVS 0(R6), F25
+	WORD $0x4f9912a1 // fmla v1.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912c2 // fmla v2.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912e3 // fmla v3.4s, v23.4s, v25.s[0]
+	WORD $0x4f991304 // fmla v4.4s, v24.4s, v25.s[0]
+	FMOVS 0(R7), F26
+	WORD $0x4f9a12a5 // fmla v5.4s, v21.4s, v26.s[0]
+	WORD $0x4f9a12c6 // fmla v6.4s, v22.4s, v26.s[0]
+	WORD $0x4f9a12e7 // fmla v7.4s, v23.4s, v26.s[0]
+	WORD $0x4f9a1308 // fmla v8.4s, v24.4s, v26.s[0]
+	FMOVS 0(R8), F25
+	WORD $0x4f9912a9 // fmla v9.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912ca // fmla v10.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912eb // fmla v11.4s, v23.4s, v25.s[0]
+	WORD $0x4f99130c // fmla v12.4s, v24.4s, v25.s[0]
+	FMOVS 0(R9), F26
+	WORD $0x4f9a12ad // fmla v13.4s, v21.4s, v26.s[0]
+	WORD $0x4f9a12ce // fmla v14.4s, v22.4s, v26.s[0]
+	WORD $0x4f9a12ef // fmla v15.4s, v23.4s, v26.s[0]
+	WORD $0x4f9a1310 // fmla v16.4s, v24.4s, v26.s[0]
+	FMOVS 0(R10), F25
+	WORD $0x4f9912b1 // fmla v17.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912d2 // fmla v18.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912f3 // fmla v19.4s, v23.4s, v25.s[0]
+	WORD $0x4f991314 // fmla v20.4s, v24.4s, v25.s[0]
+	FMOVQ 0(R11), F21
+	VSHL $16, V21.S4, V21.S4
+	FMOVQ 16(R11), F22
+	VSHL $16, V22.S4, V22.S4
+	FMOVQ 32(R11), F23
+	VSHL $16, V23.S4, V23.S4
+	FMOVQ 48(R11), F24
+	VSHL $16, V24.S4, V24.S4
+	FMOVS 4(R6), F25
+	WORD $0x4f9912a1 // fmla v1.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912c2 // fmla v2.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912e3 // fmla v3.4s, v23.4s, v25.s[0]
+	WORD $0x4f991304 // fmla v4.4s, v24.4s, v25.s[0]
+	FMOVS 4(R7), F26
+	WORD $0x4f9a12a5 // fmla v5.4s, v21.4s, v26.s[0]
+	WORD $0x4f9a12c6 // fmla v6.4s, v22.4s, v26.s[0]
+	WORD $0x4f9a12e7 // fmla v7.4s, v23.4s, v26.s[0]
+	WORD $0x4f9a1308 // fmla v8.4s, v24.4s, v26.s[0]
+	FMOVS 4(R8), F25
+	WORD $0x4f9912a9 // fmla v9.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912ca // fmla v10.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912eb // fmla v11.4s, v23.4s, v25.s[0]
+	WORD $0x4f99130c // fmla v12.4s, v24.4s, v25.s[0]
+	FMOVS 4(R9), F26
+	WORD $0x4f9a12ad // fmla v13.4s, v21.4s, v26.s[0]
+	WORD $0x4f9a12ce // fmla v14.4s, v22.4s, v26.s[0]
+	WORD $0x4f9a12ef // fmla v15.4s, v23.4s, v26.s[0]
+	WORD $0x4f9a1310 // fmla v16.4s, v24.4s, v26.s[0]
+	FMOVS 4(R10), F25
+	WORD $0x4f9912b1 // fmla v17.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912d2 // fmla v18.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912f3 // fmla v19.4s, v23.4s, v25.s[0]
+	WORD $0x4f991314 // fmla v20.4s, v24.4s, v25.s[0]
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
+	ADD $8, R9
+	ADD $8, R10
+	ADD $64, R11
+	SUBS $2, R12
+	BGE loop94
+
+done95:
+	ADD $2, R12
+	SUBS $1, R12
+	BGE loop96
+	B done97
+	PCALIGN $16
+
+loop96:
+	FMOVQ 0(R11), F21
+	WORD $0x4e201eb5 // and v21.16b, v21.16b, v0.16b
+	FMOVQ 16(R11), F22
+	WORD $0x4e201ed6 // and v22.16b, v22.16b, v0.16b
+	FMOVQ 32(R11), F23
+	WORD $0x4e201ef7 // and v23.16b, v23.16b, v0.16b
+	FMOVQ 48(R11), F24
+	WORD $0x4e201f18 // and v24.16b, v24.16b, v0.16b
+	FMOVS 0(R6), F25
+	WORD $0x4f9912a1 // fmla v1.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912c2 // fmla v2.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912e3 // fmla v3.4s, v23.4s, v25.s[0]
+	WORD $0x4f991304 // fmla v4.4s, v24.4s, v25.s[0]
+	FMOVS 0(R7), F26
+	WORD $0x4f9a12a5 // fmla v5.4s, v21.4s, v26.s[0]
+	WORD $0x4f9a12c6 // fmla v6.4s, v22.4s, v26.s[0]
+	WORD $0x4f9a12e7 // fmla v7.4s, v23.4s, v26.s[0]
+	WORD $0x4f9a1308 // fmla v8.4s, v24.4s, v26.s[0]
+	FMOVS 0(R8), F25
+	WORD $0x4f9912a9 // fmla v9.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912ca // fmla v10.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912eb // fmla v11.4s, v23.4s, v25.s[0]
+	WORD $0x4f99130c // fmla v12.4s, v24.4s, v25.s[0]
+	FMOVS 0(R9), F26
+	WORD $0x4f9a12ad // fmla v13.4s, v21.4s, v26.s[0]
+	WORD $0x4f9a12ce // fmla v14.4s, v22.4s, v26.s[0]
+	WORD $0x4f9a12ef // fmla v15.4s, v23.4s, v26.s[0]
+	WORD $0x4f9a1310 // fmla v16.4s, v24.4s, v26.s[0]
+	FMOVS 0(R10), F25
+	WORD $0x4f9912b1 // fmla v17.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912d2 // fmla v18.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912f3 // fmla v19.4s, v23.4s, v25.s[0]
+	WORD $0x4f991314 // fmla v20.4s, v24.4s, v25.s[0]
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	ADD $4, R9
+	ADD $4, R10
+	ADD $32, R11
+	SUBS $1, R12
+	BGE loop96
+
+done97:
+	ADD $1, R12
+	MOVD R4, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ F2, 16(R6)
+	FMOVQ F3, 32(R6)
+	FMOVQ F4, 48(R6)
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ F5, 0(R6)
+	FMOVQ F6, 16(R6)
+	FMOVQ F7, 32(R6)
+	FMOVQ F8, 48(R6)
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ F9, 0(R6)
+	FMOVQ F10, 16(R6)
+	FMOVQ F11, 32(R6)
+	FMOVQ F12, 48(R6)
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ F13, 0(R6)
+	FMOVQ F14, 16(R6)
+	FMOVQ F15, 32(R6)
+	FMOVQ F16, 48(R6)
+	MOVD ldc+72(FP), R17
+	ADD R17, R6
+	FMOVQ F17, 0(R6)
+	FMOVQ F18, 16(R6)
+	FMOVQ F19, 32(R6)
+	FMOVQ F20, 48(R6)
+	MOVD bPanel+88(FP), R17
+	ADD R17, R3
+	ADD $64, R4
+	SUBS $1, R5
+	BGE loop89
+
+done90:
+	ADD $1, R5
+	RET
+
+skip88:
+	RET
+
 // func outerNEON(c []float32, a []float32, b []float32, cPanel int, lda int, rows int, panels int, k int)
 TEXT ·outerNEON(SB), NOSPLIT, $0-112
 	MOVD cPanel+72(FP), R0
@@ -4245,6 +7855,397 @@ skip8:
 	ADD R3, R1
 	SUBS $1, R6
 	BGE loop5
+	RET
+
+// func roundRowsNEON(dst []float32, src []float32, ldd int, lds int, rows int, n int)
+TEXT ·roundRowsNEON(SB), NOSPLIT, $0-80
+	MOVD $0x00000001, R17
+	VDUP R17, V0.S4
+	MOVD $0x00007fff, R17
+	VDUP R17, V1.S4
+	MOVD $0xffff0000, R17
+	VDUP R17, V2.S4
+	MOVD $0x7fffffff, R17
+	VDUP R17, V3.S4
+	MOVD $0x23800000, R17
+	VDUP R17, V4.S4
+	MOVD n+72(FP), R0
+	LSL $2, R0
+	MOVD n+72(FP), R1
+	AND $-16, R0
+	AND $3, R1
+	MOVD dst_base+0(FP), R2
+	MOVD src_base+24(FP), R3
+	MOVD ldd+48(FP), R4
+	LSL $2, R4
+	MOVD lds+56(FP), R5
+	LSL $2, R5
+	MOVD rows+64(FP), R6
+	SUB $1, R6
+
+loop1:
+	MOVD $0, R7
+	CMP $0, R0
+	BEQ skip2
+
+vector3:
+	ADD R7<<0, R3, R16
+	FMOVQ 0(R16), F5
+	WORD $0x4e231ca6 // and v6.16b, v5.16b, v3.16b
+	VUSHR $16, V5.S4, V7.S4
+	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
+	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
+	WORD $0x6ea6e488 // fcmgt v8.4s, v4.4s, v6.4s
+	WORD $0x4e681ca5 // bic v5.16b, v5.16b, v8.16b
+	ADD R7<<0, R2, R16
+	FMOVQ F5, 0(R16)
+	ADD $16, R7
+	CMP R0, R7
+	BLT vector3
+
+skip2:
+	CMP $0, R1
+	BEQ skip4
+	VMOVI $0, V5.B16
+	ADD R7<<0, R3, R16
+	MOVWU 0(R16), R17
+	VMOV R17, V5.S[0]
+	CMP $1, R1
+	BEQ lanes5
+	ADD R7<<0, R3, R16
+	MOVWU 4(R16), R17
+	VMOV R17, V5.S[1]
+	CMP $2, R1
+	BEQ lanes5
+	ADD R7<<0, R3, R16
+	MOVWU 8(R16), R17
+	VMOV R17, V5.S[2]
+
+lanes5:
+	WORD $0x4e231ca6 // and v6.16b, v5.16b, v3.16b
+	VUSHR $16, V5.S4, V7.S4
+	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
+	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
+	WORD $0x6ea6e488 // fcmgt v8.4s, v4.4s, v6.4s
+	WORD $0x4e681ca5 // bic v5.16b, v5.16b, v8.16b
+	ADD R7<<0, R2, R16
+	VMOV V5.S[0], R17
+	MOVW R17, 0(R16)
+	CMP $1, R1
+	BEQ lanes6
+	ADD R7<<0, R2, R16
+	VMOV V5.S[1], R17
+	MOVW R17, 4(R16)
+	CMP $2, R1
+	BEQ lanes6
+	ADD R7<<0, R2, R16
+	VMOV V5.S[2], R17
+	MOVW R17, 8(R16)
+
+lanes6:
+
+skip4:
+	ADD R4, R2
+	ADD R5, R3
+	SUBS $1, R6
+	BGE loop1
+	RET
+
+// func pairRowsNEON(dst []float32, src []float32, ldd int, lds int, rows int, n int)
+TEXT ·pairRowsNEON(SB), NOSPLIT, $0-80
+	MOVD $0x00000001, R17
+	VDUP R17, V0.S4
+	MOVD $0x00007fff, R17
+	VDUP R17, V1.S4
+	MOVD $0xffff0000, R17
+	VDUP R17, V2.S4
+	MOVD $0x7fffffff, R17
+	VDUP R17, V3.S4
+	MOVD $0x23800000, R17
+	VDUP R17, V4.S4
+	MOVD n+72(FP), R0
+	LSL $2, R0
+	MOVD n+72(FP), R1
+	AND $-16, R0
+	AND $3, R1
+	MOVD dst_base+0(FP), R2
+	MOVD src_base+24(FP), R3
+	MOVD ldd+48(FP), R4
+	LSL $2, R4
+	MOVD lds+56(FP), R5
+	LSL $2, R5
+	MOVD rows+64(FP), R6
+	SUB $1, R6
+
+loop1:
+	MOVD R3, R7
+	ADD R5, R7
+	MOVD $0, R8
+	CMP $0, R0
+	BEQ skip2
+
+vector3:
+	ADD R8<<0, R3, R16
+	FMOVQ 0(R16), F5
+	ADD R8<<0, R7, R16
+	FMOVQ 0(R16), F6
+	WORD $0x4e231cc7 // and v7.16b, v6.16b, v3.16b
+	VUSHR $16, V6.S4, V8.S4
+	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
+	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
+	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
+	WORD $0x6ea7e489 // fcmgt v9.4s, v4.4s, v7.4s
+	WORD $0x4e691cc6 // bic v6.16b, v6.16b, v9.16b
+	VUSHR $16, V6.S4, V6.S4
+	WORD $0x4e231ca7 // and v7.16b, v5.16b, v3.16b
+	VUSHR $16, V5.S4, V8.S4
+	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
+	WORD $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
+	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
+	WORD $0x6ea7e489 // fcmgt v9.4s, v4.4s, v7.4s
+	WORD $0x4e691ca5 // bic v5.16b, v5.16b, v9.16b
+	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	ADD R8<<0, R2, R16
+	FMOVQ F5, 0(R16)
+	ADD $16, R8
+	CMP R0, R8
+	BLT vector3
+
+skip2:
+	CMP $0, R1
+	BEQ skip4
+	VMOVI $0, V5.B16
+	ADD R8<<0, R3, R16
+	MOVWU 0(R16), R17
+	VMOV R17, V5.S[0]
+	CMP $1, R1
+	BEQ lanes5
+	ADD R8<<0, R3, R16
+	MOVWU 4(R16), R17
+	VMOV R17, V5.S[1]
+	CMP $2, R1
+	BEQ lanes5
+	ADD R8<<0, R3, R16
+	MOVWU 8(R16), R17
+	VMOV R17, V5.S[2]
+
+lanes5:
+	VMOVI $0, V6.B16
+	ADD R8<<0, R7, R16
+	MOVWU 0(R16), R17
+	VMOV R17, V6.S[0]
+	CMP $1, R1
+	BEQ lanes6
+	ADD R8<<0, R7, R16
+	MOVWU 4(R16), R17
+	VMOV R17, V6.S[1]
+	CMP $2, R1
+	BEQ lanes6
+	ADD R8<<0, R7, R16
+	MOVWU 8(R16), R17
+	VMOV R17, V6.S[2]
+
+lanes6:
+	WORD $0x4e231cc7 // and v7.16b, v6.16b, v3.16b
+	VUSHR $16, V6.S4, V8.S4
+	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
+	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
+	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
+	WORD $0x6ea7e489 // fcmgt v9.4s, v4.4s, v7.4s
+	WORD $0x4e691cc6 // bic v6.16b, v6.16b, v9.16b
+	VUSHR $16, V6.S4, V6.S4
+	WORD $0x4e231ca7 // and v7.16b, v5.16b, v3.16b
+	VUSHR $16, V5.S4, V8.S4
+	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
+	WORD $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
+	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
+	WORD $0x6ea7e489 // fcmgt v9.4s, v4.4s, v7.4s
+	WORD $0x4e691ca5 // bic v5.16b, v5.16b, v9.16b
+	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	ADD R8<<0, R2, R16
+	VMOV V5.S[0], R17
+	MOVW R17, 0(R16)
+	CMP $1, R1
+	BEQ lanes7
+	ADD R8<<0, R2, R16
+	VMOV V5.S[1], R17
+	MOVW R17, 4(R16)
+	CMP $2, R1
+	BEQ lanes7
+	ADD R8<<0, R2, R16
+	VMOV V5.S[2], R17
+	MOVW R17, 8(R16)
+
+lanes7:
+
+skip4:
+	ADD R4, R2
+	MOVD R5, R8
+	MOVD $2, R17
+	MUL R17, R8
+	ADD R8, R3
+	SUBS $1, R6
+	BGE loop1
+	RET
+
+// func pairAlongNEON(dst []float32, src []float32, blocks int)
+TEXT ·pairAlongNEON(SB), NOSPLIT, $0-56
+	MOVD $0x00000001, R17
+	VDUP R17, V0.S4
+	MOVD $0x00007fff, R17
+	VDUP R17, V1.S4
+	MOVD $0xffff0000, R17
+	VDUP R17, V2.S4
+	MOVD $0x7fffffff, R17
+	VDUP R17, V3.S4
+	MOVD $0x23800000, R17
+	VDUP R17, V4.S4
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD blocks+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	FMOVQ 0(R1), F5
+	FMOVQ 16(R1), F6
+	WORD $0x4e8618a7 // uzp1 v7.4s, v5.4s, v6.4s
+	WORD $0x4e8658a8 // uzp2 v8.4s, v5.4s, v6.4s
+	WORD $0x4e231d09 // and v9.16b, v8.16b, v3.16b
+	VUSHR $16, V8.S4, V10.S4
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4ea18508 // add v8.4s, v8.4s, v1.4s
+	WORD $0x4eaa8508 // add v8.4s, v8.4s, v10.4s
+	WORD $0x4e221d08 // and v8.16b, v8.16b, v2.16b
+	WORD $0x6ea9e48b // fcmgt v11.4s, v4.4s, v9.4s
+	WORD $0x4e6b1d08 // bic v8.16b, v8.16b, v11.16b
+	VUSHR $16, V8.S4, V8.S4
+	WORD $0x4e231ce9 // and v9.16b, v7.16b, v3.16b
+	VUSHR $16, V7.S4, V10.S4
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4ea184e7 // add v7.4s, v7.4s, v1.4s
+	WORD $0x4eaa84e7 // add v7.4s, v7.4s, v10.4s
+	WORD $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
+	WORD $0x6ea9e48b // fcmgt v11.4s, v4.4s, v9.4s
+	WORD $0x4e6b1ce7 // bic v7.16b, v7.16b, v11.16b
+	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
+	FMOVQ F7, 0(R0)
+	FMOVQ 32(R1), F5
+	FMOVQ 48(R1), F6
+	WORD $0x4e8618a7 // uzp1 v7.4s, v5.4s, v6.4s
+	WORD $0x4e8658a8 // uzp2 v8.4s, v5.4s, v6.4s
+	WORD $0x4e231d09 // and v9.16b, v8.16b, v3.16b
+	VUSHR $16, V8.S4, V10.S4
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4ea18508 // add v8.4s, v8.4s, v1.4s
+	WORD $0x4eaa8508 // add v8.4s, v8.4s, v10.4s
+	WORD $0x4e221d08 // and v8.16b, v8.16b, v2.16b
+	WORD $0x6ea9e48b // fcmgt v11.4s, v4.4s, v9.4s
+	WORD $0x4e6b1d08 // bic v8.16b, v8.16b, v11.16b
+	VUSHR $16, V8.S4, V8.S4
+	WORD $0x4e231ce9 // and v9.16b, v7.16b, v3.16b
+	VUSHR $16, V7.S4, V10.S4
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4ea184e7 // add v7.4s, v7.4s, v1.4s
+	WORD $0x4eaa84e7 // add v7.4s, v7.4s, v10.4s
+	WORD $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
+	WORD $0x6ea9e48b // fcmgt v11.4s, v4.4s, v9.4s
+	WORD $0x4e6b1ce7 // bic v7.16b, v7.16b, v11.16b
+	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
+	FMOVQ F7, 16(R0)
+	FMOVQ 64(R1), F5
+	FMOVQ 80(R1), F6
+	WORD $0x4e8618a7 // uzp1 v7.4s, v5.4s, v6.4s
+	WORD $0x4e8658a8 // uzp2 v8.4s, v5.4s, v6.4s
+	WORD $0x4e231d09 // and v9.16b, v8.16b, v3.16b
+	VUSHR $16, V8.S4, V10.S4
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4ea18508 // add v8.4s, v8.4s, v1.4s
+	WORD $0x4eaa8508 // add v8.4s, v8.4s, v10.4s
+	WORD $0x4e221d08 // and v8.16b, v8.16b, v2.16b
+	WORD $0x6ea9e48b // fcmgt v11.4s, v4.4s, v9.4s
+	WORD $0x4e6b1d08 // bic v8.16b, v8.16b, v11.16b
+	VUSHR $16, V8.S4, V8.S4
+	WORD $0x4e231ce9 // and v9.16b, v7.16b, v3.16b
+	VUSHR $16, V7.S4, V10.S4
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4ea184e7 // add v7.4s, v7.4s, v1.4s
+	WORD $0x4eaa84e7 // add v7.4s, v7.4s, v10.4s
+	WORD $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
+	WORD $0x6ea9e48b // fcmgt v11.4s, v4.4s, v9.4s
+	WORD $0x4e6b1ce7 // bic v7.16b, v7.16b, v11.16b
+	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
+	FMOVQ F7, 32(R0)
+	FMOVQ 96(R1), F5
+	FMOVQ 112(R1), F6
+	WORD $0x4e8618a7 // uzp1 v7.4s, v5.4s, v6.4s
+	WORD $0x4e8658a8 // uzp2 v8.4s, v5.4s, v6.4s
+	WORD $0x4e231d09 // and v9.16b, v8.16b, v3.16b
+	VUSHR $16, V8.S4, V10.S4
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4ea18508 // add v8.4s, v8.4s, v1.4s
+	WORD $0x4eaa8508 // add v8.4s, v8.4s, v10.4s
+	WORD $0x4e221d08 // and v8.16b, v8.16b, v2.16b
+	WORD $0x6ea9e48b // fcmgt v11.4s, v4.4s, v9.4s
+	WORD $0x4e6b1d08 // bic v8.16b, v8.16b, v11.16b
+	VUSHR $16, V8.S4, V8.S4
+	WORD $0x4e231ce9 // and v9.16b, v7.16b, v3.16b
+	VUSHR $16, V7.S4, V10.S4
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4ea184e7 // add v7.4s, v7.4s, v1.4s
+	WORD $0x4eaa84e7 // add v7.4s, v7.4s, v10.4s
+	WORD $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
+	WORD $0x6ea9e48b // fcmgt v11.4s, v4.4s, v9.4s
+	WORD $0x4e6b1ce7 // bic v7.16b, v7.16b, v11.16b
+	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
+	FMOVQ F7, 48(R0)
+	ADD $64, R0
+	ADD $128, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func unpairNEON(dst []float32, src []float32, rows int)
+TEXT ·unpairNEON(SB), NOSPLIT, $0-56
+	MOVD $0xffff0000, R17
+	VDUP R17, V0.S4
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD rows+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	FMOVQ 0(R1), F1
+	WORD $0x4e201c22 // and v2.16b, v1.16b, v0.16b
+	FMOVQ F2, 0(R0)
+	VSHL $16, V1.S4, V2.S4
+	FMOVQ F2, 64(R0)
+	FMOVQ 16(R1), F1
+	WORD $0x4e201c22 // and v2.16b, v1.16b, v0.16b
+	FMOVQ F2, 16(R0)
+	VSHL $16, V1.S4, V2.S4
+	FMOVQ F2, 80(R0)
+	FMOVQ 32(R1), F1
+	WORD $0x4e201c22 // and v2.16b, v1.16b, v0.16b
+	FMOVQ F2, 32(R0)
+	VSHL $16, V1.S4, V2.S4
+	FMOVQ F2, 96(R0)
+	FMOVQ 48(R1), F1
+	WORD $0x4e201c22 // and v2.16b, v1.16b, v0.16b
+	FMOVQ F2, 48(R0)
+	VSHL $16, V1.S4, V2.S4
+	FMOVQ F2, 112(R0)
+	ADD $128, R0
+	ADD $64, R1
+	SUBS $1, R2
+	BGE loop1
 	RET
 
 // func maxIndexNEON(idx []int32) uint32

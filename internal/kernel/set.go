@@ -6,10 +6,13 @@ type set struct {
 	name     string
 	tileRows int // the height of dense's register tile
 
-	dense     func(c, a, b []float32, ldc, lda, bPanel, rows, panels, k, gap, creep int, add bool)
-	outer     func(c, a, b []float32, cPanel, lda, rows, panels, k int)
-	transpose func(dst, src []float32, dstPanel, blocks int)
-	copyRows  func(dst, src []float32, ldd, lds, rows, n int)
+	dense, densePacked            denseLoop
+	outer                         outerLoop
+	transpose                     func(dst, src []float32, dstPanel, blocks int)
+	copyRows, roundRows, pairRows func(dst, src []float32, ldd, lds, rows, n int)
+	pairAlong                     func(dst, src []float32, blocks int)
+	unpair                        func(dst, src []float32, rows int)
+	paired                        *pairedLoops // nil unless the processor multiplies bfloat16
 
 	maxIndex        func(idx []int32) uint32
 	dots            func(s, q, kv []float32, idx []int32, ld, stride, m, dim int)
@@ -32,6 +35,17 @@ type set struct {
 
 	sumSquares func(x []float32) float64
 	adamW      func(w, g, m, v []float32, c [adamTerms]float32)
+}
+
+type (
+	denseLoop = func(c, a, b []float32, ldc, lda, bPanel, rows, panels, k, gap, creep int, add bool)
+	outerLoop = func(c, a, b []float32, cPanel, lda, rows, panels, k int)
+)
+
+// pairedLoops are the products whose operands are both words of two bfloat16.
+type pairedLoops struct {
+	dense denseLoop
+	outer outerLoop
 }
 
 // require panics unless the arguments of the named function fit together.

@@ -11,9 +11,15 @@ import (
 
 // calls holds one valid call of each kernel. Each takes its slices from f, at exactly the length it needs.
 var calls = map[string]func(f func(n int) []float32){
-	"Forward":         func(f func(int) []float32) { Forward(nil, f(3*20), f(3*5), Matrix{20, 5, f(32 * 5)}, 3, true) },
-	"BackwardInput":   func(f func(int) []float32) { BackwardInput(nil, f(3*5), f(3*20), Matrix{20, 5, f(32 * 5)}, 3, true) },
-	"BackwardWeight":  func(f func(int) []float32) { BackwardWeight(nil, Matrix{20, 5, f(32 * 5)}, f(3*20), f(3*5), 3) },
+	"Forward": func(f func(int) []float32) {
+		Forward(nil, f(3*20), f(3*5), Matrix{Out: 20, In: 5, Data: f(32 * 5)}, 3, true)
+	},
+	"BackwardInput": func(f func(int) []float32) {
+		BackwardInput(nil, f(3*5), f(3*20), Matrix{Out: 20, In: 5, Data: f(32 * 5)}, 3, true)
+	},
+	"BackwardWeight": func(f func(int) []float32) {
+		BackwardWeight(nil, Matrix{Out: 20, In: 5, Data: f(32 * 5)}, f(3*20), f(3*5), 3)
+	},
 	"Dots":            func(f func(int) []float32) { Dots(f(17+16), 17, f(2*16), 2, 16, f(4*20+16), 20, someRows) },
 	"Mix":             func(f func(int) []float32) { Mix(f(2*16), 2, 16, f(17+16), 17, f(4*20+16), 20, someRows) },
 	"Scatter":         func(f func(int) []float32) { Scatter(f(4*20+16), 20, someRows, f(17+16), 17, f(2*16), 2, 16) },
@@ -69,7 +75,7 @@ func TestShortSlicesAreRefused(t *testing.T) {
 				t.refuses("Dots", func() { Dots(x, 32, x, 1, 16, x, 16, idx) })
 			}
 		}
-		t.refuses("Forward", func() { Forward(nil, x, x, Matrix{1, 1, x}, -1, false) })
+		t.refuses("Forward", func() { Forward(nil, x, x, Matrix{Out: 1, In: 1, Data: x}, -1, false) })
 		t.refuses("SwiGLU", func() { SwiGLU(x, x, math.MaxInt/2+1, 4) })
 		t.refuses("AdamW.Update", func() { AdamW{}.Update(x, x, x, x) })
 	})

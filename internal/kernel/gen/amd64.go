@@ -161,7 +161,23 @@ func (a *amd64) fmaFactor(dst, x, factor vec) { a.op(fma, dst, x, factor) }
 func (a *amd64) zero(dst vec)                 { a.c.VXORPS(xmm(dst), xmm(dst), xmm(dst)) }
 func (a *amd64) horner(p, x vec, c operand)   { a.c.VFMADD213PS(a.of(c), a.of(x), a.of(p)) }
 func (a *amd64) sqrt(dst, src vec)            { a.c.VSQRTPS(a.of(src), a.of(dst)) }
-func (a *amd64) toExponent(v vec)             { a.c.VPSLLD(avo.U8(23), a.of(v), a.of(v)) }
+
+func (a *amd64) shift(dst, src vec, by int) {
+	if by < 0 {
+		a.c.VPSRLD(avo.U8(-by), a.of(src), a.of(dst))
+	} else {
+		a.c.VPSLLD(avo.U8(by), a.of(src), a.of(dst))
+	}
+}
+
+// fmaPairs spells out VDPBF16PS (EVEX.512.F3.0F38.W0 52 /r), which Go's assembler lacks. EVEX inverts its register bits.
+func (a *amd64) fmaPairs(dst, x, y vec) {
+	not := func(v vec, bit int) vec { return ^v >> bit & 1 }
+	p0 := not(dst, 3)<<7 | not(y, 4)<<6 | not(y, 3)<<5 | not(dst, 4)<<4 | 2
+	p1, p2 := ^x&15<<3|6, 0x40|not(x, 4)<<3
+	a.c.Instruction(&ir.Instruction{Opcode: "LONG", Operands: []avo.Op{avo.U32(0x62 | p0<<8 | p1<<16 | p2<<24)}})
+	a.c.Instruction(&ir.Instruction{Opcode: "WORD", Operands: []avo.Op{avo.U16(0x52 | (0xc0|dst&7<<3|y&7)<<8)}})
+}
 
 func (a *amd64) loadQuads(dst vec, src mem, stride int) {
 	a.c.VMOVUPS(a.of(src), xmm(dst))
@@ -201,7 +217,7 @@ func (a *amd64) op(op vecOp, dst, x vec, y operand) {
 	}
 	map[vecOp]func(...avo.Op){
 		add: c.VADDPS, sub: c.VSUBPS, mul: c.VMULPS, div: c.VDIVPS, larger: c.VMAXPS, fma: c.VFMADD231PS, fms: c.VFNMADD231PS,
-		and: c.VANDPS, or: c.VORPS, largerUint: c.VPMAXUD, addDouble: c.VADDPD, fmaDouble: c.VFMADD231PD,
+		and: c.VANDPS, or: c.VORPS, largerUint: c.VPMAXUD, addUint: c.VPADDD, addDouble: c.VADDPD, fmaDouble: c.VFMADD231PD,
 		zipLow: c.VUNPCKLPS, zipHigh: c.VUNPCKHPS, evens: shuffle(0x88), odds: shuffle(0xdd),
 	}[op](a.of(y), a.of(x), a.of(dst))
 }

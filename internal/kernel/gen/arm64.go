@@ -121,7 +121,14 @@ func (a *arm64) loadQuads(dst vec, src mem, _ int) { a.move(dst, src) }
 func (a *arm64) loadFactor(dst vec, src mem)       { a.emit("FMOVS %s, F%d", a.address(src), dst) }
 func (a *arm64) zero(dst vec)                      { a.emit("VMOVI $0, V%d.B16", dst) }
 func (a *arm64) sqrt(dst, src vec)                 { a.word(0x6ea1f800, "fsqrt v%[1]d.4s, v%[2]d.4s", dst, src, 0) }
-func (a *arm64) toExponent(v vec)                  { a.emit("VSHL $23, V%d.S4, V%[1]d.S4", v) }
+
+func (a *arm64) shift(dst, src vec, by int) {
+	if by < 0 {
+		a.emit("VUSHR $%d, V%d.S4, V%d.S4", -by, src, dst)
+	} else {
+		a.emit("VSHL $%d, V%d.S4, V%d.S4", by, src, dst)
+	}
+}
 
 func (a *arm64) fmaFactor(dst, x, factor vec) {
 	a.word(0x4f801000, "fmla v%d.4s, v%d.4s, v%d.s[0]", dst, x, factor)
@@ -144,7 +151,7 @@ var neonOps = map[vecOp]struct {
 	div: {0x6e20fc00, "fdiv", "4s"}, larger: {0x4e20f400, "fmax", "4s"},
 	fma: {0x4e20cc00, "fmla", "4s"}, fms: {0x4ea0cc00, "fmls", "4s"},
 	and: {0x4e201c00, "and", "16b"}, or: {0x4ea01c00, "orr", "16b"}, largerUint: {0x6ea06400, "umax", "4s"},
-	addDouble: {0x4e60d400, "fadd", "2d"}, fmaDouble: {0x4e60cc00, "fmla", "2d"},
+	addUint: {0x4ea08400, "add", "4s"}, addDouble: {0x4e60d400, "fadd", "2d"}, fmaDouble: {0x4e60cc00, "fmla", "2d"},
 	zipLow: {0x4e803800, "zip1", "4s"}, zipHigh: {0x4e807800, "zip2", "4s"},
 	evens: {0x4e801800, "uzp1", "4s"}, odds: {0x4e805800, "uzp2", "4s"},
 }

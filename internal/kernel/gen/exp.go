@@ -48,7 +48,7 @@ func (e exponential) of(dst, x vec) {
 		for _, c := range e.terms[1:] {
 			m.horner(p, r, c)
 		}
-		m.toExponent(rounded)
+		m.shift(rounded, rounded, 23)
 		// Both factors are garbage below the limit, and their product could be a denormal or NaN.
 		m.zeroIfLess(x, e.limit, p, rounded)
 		m.op(mul, dst, p, rounded)

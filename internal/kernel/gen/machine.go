@@ -67,6 +67,7 @@ const (
 	and
 	or
 	largerUint
+	addUint
 	addDouble
 	fmaDouble
 	zipLow // these four shuffle within each group of four lanes: a0 b0 a1 b1
@@ -104,7 +105,7 @@ type isa interface {
 	fmaFactor(dst, a, factor vec)
 	horner(p, x vec, c operand) // p = p·x + c
 	sqrt(dst, src vec)
-	toExponent(v vec)                            // shifts each lane's bits left by 23
+	shift(dst, src vec, by int)                  // each lane's bits to the left, or to the right if by is negative
 	zeroIfLess(x vec, limit operand, dst ...vec) // in the lanes where x < limit
 	swap(dst, src vec, distance int)             // lane i from lane i^distance
 	widen(low, high, src vec)                    // to float64
@@ -115,6 +116,11 @@ type isa interface {
 type halved interface {
 	loadHalves(dst vec, low, high mem)
 	storeHighQuad(dst mem, src vec) // the first four lanes of the high half
+}
+
+// pairing is an isa that can multiply pairs of bfloat16.
+type pairing interface {
+	fmaPairs(dst, a, b vec) // dst += the product of the high halves, and then that of the low ones
 }
 
 // A tail handles the lanes at the end of a row that do not fill a vector.

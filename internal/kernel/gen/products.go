@@ -8,7 +8,7 @@ const (
 )
 
 // A product computes c (+)= a·b in register tiles: for each strip of rows, across all panels. Every output is one FMA
-// chain over the inner index whatever tile it falls in. The four products differ only in where their operands lie.
+// chain over the inner index whatever tile it falls in. The products differ only in where and how their operands lie.
 type product struct {
 	*machine
 	a, b, c slot // a and c move down with the strips
@@ -25,31 +25,45 @@ type product struct {
 	bIndexed bool // idx picks the rows of b
 	cIndexed bool // idx picks the rows of c
 	always   bool // there is no add argument: the chain always starts from c
+	form
+	high operand // the mask of a word's high half, if b is packed
 
 	// Prefetch streams, gap apart, creep through the block after this one, so that it arrives during this product.
 	lookAhead bool
 	next, gap reg
 }
 
-func dense(m *machine) {
+// form says which of a product's operands are words of two bfloat16.
+type form int
+
+const (
+	plain  form = iota
+	packed      // b, which has a row for every two inner indices
+	paired      // a and b, whose words the inner index counts
+)
+
+func (f form) dense(m *machine) {
 	m.toBytes("ldc", "bPanel")
 	p := product{
 		machine: m, a: m.base("a"), b: m.base("b"), c: m.base("c"), rows: m.arg("rows"), panels: m.arg("panels"), k: m.arg("k"),
 		lda: m.bytesOf(m.arg("lda")), ldb: panelBytes, bPanel: m.arg("bPanel"), ldc: m.arg("ldc"), cPanel: panelBytes,
-		lookAhead: true, gap: m.bytesOf(m.arg("gap")), next: m.copyOf(m.base("b")),
+		lookAhead: true, gap: m.bytesOf(m.arg("gap")), next: m.copyOf(m.base("b")), form: f,
+	}
+	if f == packed {
+		p.high = m.constant(highHalf)
 	}
 	m.advance(p.next, p.gap, streams)
 	p.emit()
 }
 
-func outer(m *machine) {
+func (f form) outer(m *machine) {
 	m.toBytes("cPanel")
 	bPanel := m.copyOf(m.arg("k"))
 	m.calc(times, bPanel, panelBytes)
 	product{
 		machine: m, a: m.base("a"), b: m.base("b"), c: m.base("c"), rows: m.arg("rows"), panels: m.arg("panels"), k: m.arg("k"),
 		lda: m.bytesOf(m.arg("lda")), ldb: panelBytes, bPanel: bPanel, ldc: panelBytes, cPanel: m.arg("cPanel"),
-		aColumns: true, always: true,
+		aColumns: true, always: true, form: f,
 	}.emit()
 }
 
@@ -232,11 +246,16 @@ func (p product) chains(bStart reg, sums [][]vec, panels int) {
 					return a.at(0, 4*r)
 				}
 				return a.at(r, 4*u)
-			}, func(i, disp int) mem {
-				if bAdjacent {
-					return b.at(0, i*bPanelSize+disp)
+			}, func(dst vec, i, disp int) {
+				switch {
+				case bAdjacent:
+					p.move(dst, b.at(0, i*bPanelSize+disp))
+				case p.form == packed:
+					p.move(dst, b.at(i, u/2*bStep+disp))
+					p.half(dst, dst, u%2, p.high)
+				default:
+					p.move(dst, b.at(i, u*bStep+disp))
 				}
-				return b.at(i, u*bStep+disp)
 			})
 			if p.aColumns {
 				a.advance(p.lda)
@@ -254,7 +273,9 @@ func (p product) chains(bStart reg, sums [][]vec, panels int) {
 		if !p.aColumns {
 			a.advance(4 * n)
 		}
-		if bConstant {
+		if p.form == packed {
+			b.advance(bStep * n / 2)
+		} else if bConstant {
 			b.advance(bStep * n)
 		}
 		if p.bIndexed {
@@ -265,13 +286,20 @@ func (p product) chains(bStart reg, sums [][]vec, panels int) {
 	if !p.bIndexed && !p.cIndexed {
 		p.consume(left, unroll, func() { steps(unroll) })
 	}
+	if p.form == packed {
+		p.consume(left, 2, func() { steps(2) })
+	}
 	p.consume(left, 1, func() { steps(1) })
 }
 
 // step adds one inner index to every sum, holding whichever operand needs fewer registers.
-func (p product) step(sums [][]vec, a func(row int) mem, b func(panel, disp int) mem) {
+func (p product) step(sums [][]vec, a func(row int) mem, b func(dst vec, panel, disp int)) {
 	perPanel := panel / p.lanes
-	bAt := func(i int) mem { return b(i/perPanel, i%perPanel*p.vecBytes()) }
+	loadB := func(dst vec, i int) { b(dst, i/perPanel, i%perPanel*p.vecBytes()) }
+	multiplyAdd := p.fmaFactor
+	if p.form == paired {
+		multiplyAdd = p.isa.(pairing).fmaPairs
+	}
 	p.scope(func() {
 		var held []vec
 		if len(sums) < len(sums[0]) {
@@ -281,21 +309,22 @@ func (p product) step(sums [][]vec, a func(row int) mem, b func(panel, disp int)
 			}
 			column := p.vec()
 			for i := range sums[0] {
-				p.move(column, bAt(i))
+				loadB(column, i)
 				for r := range sums {
-					p.fmaFactor(sums[r][i], column, held[r])
+					multiplyAdd(sums[r][i], column, held[r])
 				}
 			}
 			return
 		}
 		for i := range sums[0] {
-			held = append(held, p.vecOf(bAt(i)))
+			held = append(held, p.vec())
+			loadB(held[i], i)
 		}
 		factors := [2]vec{p.vec(), p.vec()}
 		for r := range sums {
 			p.loadFactor(factors[r%2], a(r))
 			for i, sum := range sums[r] {
-				p.fmaFactor(sum, held[i], factors[r%2])
+				multiplyAdd(sum, held[i], factors[r%2])
 			}
 		}
 	})
