@@ -118,6 +118,16 @@ func (t *Tensors) Shape(name string) ([]int, bool) {
 	return slices.Clone(e.Shape), ok
 }
 
+// AllBF16 reports whether every matrix is stored in bfloat16.
+func (t *Tensors) AllBF16() bool {
+	for _, e := range t.entries {
+		if len(e.Shape) > 1 && e.DType != "BF16" {
+			return false
+		}
+	}
+	return true
+}
+
 // Metadata returns the header's free-form strings.
 func (t *Tensors) Metadata() map[string]string { return maps.Clone(t.metadata) }
 

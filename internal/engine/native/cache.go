@@ -1,5 +1,7 @@
 package native
 
+import "slices"
+
 // cache is the sampler's prefix tree: the keys and values of every token computed with the current weights, for as long
 // as there is room, and the most recent next-token distributions. A hit gives the same bits as computing again.
 type cache struct {
@@ -7,6 +9,8 @@ type cache struct {
 	nodes    []node // by slot; slot 0 is the root, and holds no token
 	free     []int32
 	capacity int
+	// The ends of the newest finished replies, oldest first. A chat comes back to its own once its environment has answered.
+	resting []int32
 
 	// A ring. With a small vocabulary it holds every state of a rollout, so that a revisited one costs nothing.
 	dists    []distribution
@@ -18,13 +22,15 @@ type node struct {
 	child, sibling int32 // 0 for none
 	dist           int32 // where its distribution was put; the ring may have moved on
 	step           int32 // the sampler step that last computed it
-	live           bool  // used while sweeping
+	parent         int32
+	live           bool // used while sweeping
 }
 
 const (
 	distributionBytes = 64 << 20
 	// maxDraws is the most distributions that one step computes, and so the least that the ring holds.
-	maxDraws = 192
+	maxDraws    = 192
+	mostResting = 1024
 )
 
 func newCache(a *arch, capacity int) *cache {
@@ -42,7 +48,7 @@ func newCache(a *arch, capacity int) *cache {
 
 // clear forgets everything, as new weights require.
 func (c *cache) clear() {
-	c.nodes, c.free, c.nextDist = append(c.nodes[:0], node{}), c.free[:0], 0
+	c.nodes, c.free, c.resting, c.nextDist = append(c.nodes[:0], node{}), c.free[:0], c.resting[:0], 0
 }
 
 // large says that the tokens in the cache take so much memory that it is worth giving back between rollouts.
@@ -82,32 +88,56 @@ func (c *cache) add(parent, token, step int32) int32 {
 	} else {
 		c.nodes = append(c.nodes, node{})
 	}
-	c.nodes[slot] = node{token: token, sibling: c.nodes[parent].child, dist: -1, step: step}
+	c.nodes[slot] = node{token: token, parent: parent, sibling: c.nodes[parent].child, dist: -1, step: step}
 	c.nodes[parent].child = slot
 	return slot
 }
 
-// sweep frees every node that is not on the path of one of the jobs.
-func (c *cache) sweep(jobs []*job) {
+// rest notes where a reply has ended.
+func (c *cache) rest(tip int32) {
+	if len(c.resting) == 2*mostResting {
+		c.resting = slices.Delete(c.resting, 0, mostResting)
+	}
+	c.resting = append(c.resting, tip)
+}
+
+// sweep frees every node that is not on the path of one of the jobs, or of the newest resting replies that leave room spare.
+func (c *cache) sweep(jobs []*job, room int) {
 	for i := range c.nodes {
 		c.nodes[i].child, c.nodes[i].live = 0, false
 	}
+	spare := c.capacity - 1
 	for _, j := range jobs {
-		parent := int32(0)
-		for _, slot := range j.path {
-			if n := &c.nodes[slot]; !n.live {
-				n.live, n.sibling = true, c.nodes[parent].child
-				c.nodes[parent].child = slot
-			}
-			parent = slot
-		}
+		spare -= c.revive(j.tip())
 	}
-	c.free = c.free[:0]
+	first := len(c.resting)
+	for ; first > 0 && spare-c.dead(c.resting[first-1]) >= room; first-- {
+		spare -= c.revive(c.resting[first-1])
+	}
+	c.resting, c.free = slices.Delete(c.resting, 0, first), c.free[:0]
 	for slot := len(c.nodes) - 1; slot > 0; slot-- {
 		if !c.nodes[slot].live {
 			c.free = append(c.free, int32(slot))
 		}
 	}
+}
+
+// dead counts the nodes on the way to a slot that are not live.
+func (c *cache) dead(slot int32) (n int) {
+	for ; slot != 0 && !c.nodes[slot].live; slot = c.nodes[slot].parent {
+		n++
+	}
+	return n
+}
+
+// revive makes them live, and returns their count.
+func (c *cache) revive(slot int32) (n int) {
+	for ; slot != 0 && !c.nodes[slot].live; slot = c.nodes[slot].parent {
+		at, parent := &c.nodes[slot], &c.nodes[c.nodes[slot].parent]
+		at.live, at.sibling, parent.child = true, parent.child, slot
+		n++
+	}
+	return n
 }
 
 // distribution returns what follows a node at a temperature, or nil if that is not known.

@@ -16,6 +16,9 @@ func TestContract(t *testing.T) {
 		t.Run(model, func(t *testing.T) {
 			enginetest.Run(t, func(t *testing.T) engine.Engine { return open(t, model, 2, nil) })
 		})
+		t.Run(model+" in bfloat16", func(t *testing.T) {
+			enginetest.Run(t, func(t *testing.T) engine.Engine { return open(t, model, 2, bfloat16) })
+		})
 	}
 }
 
@@ -128,5 +131,28 @@ func TestRepeatedRequestIsServedFromTheCache(t *testing.T) {
 	enginetest.SampleAll(t, e, r, r, r)
 	if enginetest.SampleAll(t, e, r); e.sampler.step != 9 {
 		t.Errorf("four equal requests for 9 tokens took %d passes", e.sampler.step)
+	}
+}
+
+// Eight chats take turns, and in each round a stranger fills the cache with what nobody comes back to.
+func TestChatsKeepTheirCacheBetweenTurns(t *testing.T) {
+	e, rng := open(t, "tiny", 1, nil), rand.New(rand.NewPCG(1, 1))
+	e.cache.capacity = 900
+	chats, needed := make([][]int32, 8), 0
+	say := func(chat []int32, n int) []int32 {
+		for range n {
+			chat = append(chat, rng.Int32N(256))
+		}
+		needed += n + 1
+		return append(chat, enginetest.SampleAll(t, e, engine.Request{Prompt: chat, MaxTokens: 1, Temperature: 1})[0].Tokens...)
+	}
+	for range 10 {
+		for i := range chats {
+			chats[i] = say(chats[i], 4)
+		}
+		say(nil, 120)
+	}
+	if needed <= e.cache.capacity || e.sampler.computed > needed {
+		t.Errorf("%d rows were computed for %d tokens, with room for %d", e.sampler.computed, needed, e.cache.capacity)
 	}
 }

@@ -94,7 +94,7 @@ func (m *model) forward(w *params, p *pass, cache []rows, k keep) {
 
 	m.stage(n, func(pool *kernel.Pool, lo, hi int) {
 		for r := lo; r < hi; r++ {
-			w.embed.Row(m.kept[0].input.row(r), int(p.tokens[r]))
+			w.embed.Lookup(m.kept[0].input.row(r), int(p.tokens[r]))
 		}
 		m.project(pool, 0, lo, hi)
 	})

@@ -13,6 +13,8 @@ import (
 // The last is an adapter, which is trained as one.
 var architectures = []string{"tiny", "testdata/qwen3/model", "testdata/qwen2/model", "testdata/llama/model", "testdata/lora/model"}
 
+func bfloat16(o *Options) { o.Dtype = "bfloat16" }
+
 func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {

@@ -89,9 +89,9 @@ func (m member) of(s engine.Scores) engine.Scores {
 }
 
 // like returns zeroed parameters of the policy's shape. Under LoRA, only those given a base can be run.
-func (e *Engine) like(base *params) *params {
+func (e *Engine) like(f form, base *params) *params {
 	if e.adapter == nil {
-		return newParams(e.model.arch)
+		return newParams(e.model.arch, f)
 	}
 	return newAdapter(e.model.arch, e.adapter, base)
 }
@@ -99,7 +99,7 @@ func (e *Engine) like(base *params) *params {
 // startOptimiser allocates what only training needs, so that evaluation holds the weights alone.
 func (e *Engine) startOptimiser() {
 	if e.gradient == nil {
-		e.gradient, e.moment1, e.moment2 = e.like(nil), e.like(nil), e.like(nil)
+		e.gradient, e.moment1, e.moment2 = e.like(e.forms.gradient, nil), e.like(form{}, nil), e.like(form{}, nil)
 	}
 }
 
@@ -136,6 +136,7 @@ func (e *Engine) Step(_ context.Context, o engine.AdamW) (float64, error) {
 	}
 	update(o.Rate, done, e.policy.criticAt)
 	update(o.CriticRate, e.policy.criticAt, len(e.policy.flat))
+	e.policy.repack(e.model.pool)
 	e.cache.clear()
 	return norm, nil
 }
@@ -161,13 +162,17 @@ func (e *Engine) norm(x []float32) float64 {
 func (e *Engine) Freeze(context.Context) error {
 	e.busy.Lock()
 	defer e.busy.Unlock()
-	if e.reference == nil {
-		e.reference = e.like(e.base)
-	}
-	copy(e.reference.flat, e.policy.flat)
+	e.makeReference(e.policy.isBF16())
+	e.reference.copyFrom(e.model.pool, e.policy)
 	e.memo = memo{}
 	e.resetOptimiser()
 	return nil
+}
+
+func (e *Engine) makeReference(isBF16 bool) {
+	if f := e.forms.frozenFrom(isBF16); e.reference == nil || e.adapter == nil && e.reference.form != f {
+		e.reference = e.like(f, e.base)
+	}
 }
 
 func (e *Engine) resetOptimiser() {

@@ -22,12 +22,21 @@ type origin struct {
 	arch      *arch
 	tokenizer *hf.Tokenizer
 	digest    string
+	isBF16    bool
 	fill      func(*params) error // sets the base's weights
 	close     func()
 
 	// Under LoRA: what is trained, and how it starts.
 	adapter     *hf.Adapter
 	fillAdapter func(*params) error
+}
+
+// form is that of the weights that fill sets.
+func (o *origin) form(f forms) form {
+	if o.adapter != nil {
+		return f.frozenFrom(o.isBF16)
+	}
+	return f.policy
 }
 
 func makeTiny(shape tiny.Shape, s engine.Settings) (*origin, error) {
@@ -138,8 +147,9 @@ func findBase(ctx context.Context, hub *hf.Hub, model string) (*origin, error) {
 		return nil, err
 	}
 	o.fill, o.close = func(p *params) error { return readFinite(file, p, dir) }, func() { file.Close() }
+	o.isBF16 = file.AllBF16()
 	if err = o.arch.untie(file); err == nil {
-		err = checkExactly(file, layOut(o.arch, nil).tensors)
+		err = checkExactly(file, measure(o.arch, form{}).tensors)
 	}
 	if err == nil {
 		o.digest, err = file.Digest()
@@ -199,10 +209,11 @@ func checkExactly(file *hf.Tensors, tensors []tensor) error {
 }
 
 func readFinite(file *hf.Tensors, p *params, dir string) error {
-	if err := readTensors(file, p.tensors); err != nil {
+	sum := 0.0
+	if err := readTensors(file, p.tensors, func(values []float32) { sum += kernel.SumSquares(values) }); err != nil {
 		return fmt.Errorf("%s: %w", dir, err)
 	}
-	if sum := kernel.SumSquares(p.flat); math.IsNaN(sum) || math.IsInf(sum, 0) {
+	if math.IsNaN(sum) || math.IsInf(sum, 0) {
 		return fmt.Errorf("%s: the weights hold a NaN or an infinity", dir)
 	}
 	return nil

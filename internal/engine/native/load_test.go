@@ -83,7 +83,7 @@ func FuzzArch(f *testing.F) {
 		if a.group()*a.kvDim() != a.qDim() {
 			t.Fatalf("the heads of %+v do not divide", a)
 		}
-		for _, tensor := range layOut(a, nil).tensors {
+		for _, tensor := range measure(a, form{}).tensors {
 			if tensor.len() < 1 {
 				t.Fatalf("%s has %d elements", tensor.name, tensor.len())
 			}

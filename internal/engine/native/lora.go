@@ -33,7 +33,7 @@ func newAdapter(a *arch, config *hf.Adapter, base *params) *params {
 
 func layOutAdapter(a *arch, config *hf.Adapter, base *params, flat []float32) *layout {
 	if base == nil {
-		base = layOut(a, nil).params
+		base = measure(a, form{}).params
 	}
 	l := &layout{params: &params{
 		flat: flat, embed: base.embed, head: base.head, norm: base.norm, layers: slices.Clone(base.layers),

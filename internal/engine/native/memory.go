@@ -1,7 +1,9 @@
 package native
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 
 	"arlarena/internal/engine"
 )
@@ -36,21 +38,44 @@ type costs struct {
 	pass  int // of any pass
 	kept  int // more, to keep its activations
 	cache int
+
+	mostCache int
 }
 
-func costsOf(a *arch, weights, trained, microBatch int, training bool) costs {
+func (o *Options) planMemory(from *origin, s engine.Settings) (budget, error) {
+	a, f := from.arch, formsOf(o.Dtype)
+	weights, trained, frozen := measure(a, from.form(f)).bytes(), measure(a, form{}).bytes(), measure(a, f.frozen).bytes()
+	if from.adapter != nil {
+		trained = layOutAdapter(a, from.adapter, nil, nil).bytes()
+		weights, frozen = weights+trained, trained
+	}
+	if s.Training {
+		weights += frozen + 3*trained
+	}
+	if s.Snapshots {
+		weights += frozen
+	}
+	limit := cmp.Or(o.MemoryMB<<20, engine.MachineMemory()/10*9, math.MaxInt/2)
+	return costsOf(a, weights, o.MicroBatch, s).plan(a, o.MicroBatch, limit, s)
+}
+
+func costsOf(a *arch, weights, microBatch int, s engine.Settings) costs {
 	layer := 2*a.Width + a.qkvDim() + a.qDim() + 2*a.FFN
 	if a.qkNorm() {
 		layer += a.qkDim()
 	}
 	c := costs{
-		weights: 4 * weights,
+		weights: weights,
 		fixed:   otherBytes + max(distributionBytes, 8*maxDraws*a.Vocab) + 4*maxDraws*a.Vocab,
 		pass:    4 * 2 * layer,
 		cache:   4 * 2 * a.kvDim() * a.Layers,
+
+		mostCache: mostCacheBytes,
 	}
-	if training {
-		c.weights += 4 * 4 * trained
+	if s.Snapshots { // the pinned sampler has buffers of its own
+		c.fixed, c.pass, c.cache, c.mostCache = 2*c.fixed-otherBytes, 2*c.pass, 2*c.cache, 2*c.mostCache
+	}
+	if s.Training {
 		c.fixed += 4 * a.Vocab * min(a.logitRows(), max(microBatch, a.Context))
 		c.pass += 4 * (2*layer + 10*a.kvDim() + a.Width*a.Layers) // gradients with their spare rows, and each layer's input
 		c.kept = 4 * layer * a.Layers
@@ -74,8 +99,8 @@ func (c costs) plan(a *arch, microBatch, limit int, s engine.Settings) (budget, 
 	longest := max(least, min(microBatch, leastMicroBatch), spare/3/(c.pass+c.cache)/1024*1024)
 	b.context, longest = min(longest, a.Context), min(longest, max(a.Context, microBatch))
 	spare -= longest * (c.pass + c.cache)
-	extraCache := min(spare/3, mostCacheBytes) / c.cache
-	b.cacheRows = max(min(longest+extraCache, mostCacheBytes/c.cache, mostCacheRows), min(least, longest))
+	extraCache := min(spare/3, c.mostCache) / c.cache
+	b.cacheRows = max(min(longest+extraCache, c.mostCache/c.cache, mostCacheRows), min(least, longest))
 	b.microBatch = min(microBatch, longest)
 	if c.kept > 0 {
 		b.keptRows = min(spare-extraCache*c.cache, mostActivationBytes) / c.kept

@@ -52,3 +52,21 @@ func TestRefusalGivesTheFigureAndWhatToChange(t *testing.T) {
 		t.Errorf("with the adapter that it suggests: %v", err)
 	}
 }
+
+func TestPlanCountsEachFormOfWeights(t *testing.T) {
+	bytesFor := func(dtype string, isBF16, lora, pinned bool) float64 {
+		from := &origin{arch: qwen3Small, isBF16: isBF16}
+		if lora {
+			from.adapter = &hf.Adapter{Rank: 16, Targets: projections}
+		}
+		b, err := (&Options{Dtype: dtype, MicroBatch: 1536, MemoryMB: 1 << 20}).planMemory(from, engine.Settings{Training: true, Snapshots: pinned})
+		must(t, err)
+		return float64(b.bytes) / float64(measure(qwen3Small, form{}).bytes())
+	}
+	if saved := bytesFor("float32", false, true, false) - bytesFor("float32", true, true, false); saved < 0.49 || saved > 0.5 {
+		t.Errorf("a base in bfloat16 saves %.2f copies of the weights", saved)
+	}
+	if more := bytesFor("bfloat16", false, false, true) - bytesFor("bfloat16", false, false, false); more < 0.5+0.9 {
+		t.Errorf("a pinned sampler adds %.2f copies of the weights, and its cache alone is 0.9", more)
+	}
+}

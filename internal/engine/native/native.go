@@ -1,4 +1,4 @@
-// Package native is the engine that runs Qwen3, Qwen2 and Llama models on the CPU, in float32.
+// Package native is the engine that runs Qwen3, Qwen2 and Llama models on the CPU, with products in float32 or bfloat16.
 //
 // A batch is a prefix tree of tokens, in sampling and in training alike: each node is computed once and attends to its
 // ancestors. Every sum behind a token's log-probability runs in a fixed order, so its bits do not depend on the batch,
@@ -7,11 +7,10 @@
 package native
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
+	"slices"
 	"sync"
 
 	"arlarena/internal/engine"
@@ -25,12 +24,13 @@ var Kind = engine.Kind{
 	Name:  "native",
 	About: "Qwen3, Qwen2 and Llama on this machine's CPU",
 	Defaults: func() engine.Options {
-		return &Options{MicroBatch: 1536, Tiny: tiny.Usual}
+		return &Options{Dtype: "float32", MicroBatch: 1536, Tiny: tiny.Usual}
 	},
 }
 
 // Options are the engine's own keys.
 type Options struct {
+	Dtype      string     `yaml:"dtype" in:"float32 bfloat16" doc:"The precision of the operands of matrix products: float32, or bfloat16, which is meant for processors with AVX-512 BF16. Sums and steps stay float32."`
 	MicroBatch int        `yaml:"micro_batch" in:"[1,1048576]" doc:"The most distinct tokens in one pass; a longer sequence gets a pass to itself. It changes the last bits of a gradient."`
 	MemoryMB   int        `yaml:"memory_mb" in:"[0,16777216]" resume:"free" doc:"The memory budget, in MiB; 0 is nine tenths of the machine's."`
 	Tiny       tiny.Shape `yaml:"tiny"`
@@ -47,6 +47,7 @@ type Engine struct {
 	busy  sync.Mutex // guards everything below, apart from the sampler's inbox
 	model *model
 	budget
+	forms forms
 
 	// Under LoRA the policy and the reference are adapters of one base.
 	adapter *hf.Adapter
@@ -74,6 +75,12 @@ func (o *Options) Open(ctx context.Context, s engine.Settings) (engine.Engine, e
 	if err != nil {
 		return nil, err
 	}
+	if o.Dtype == "bfloat16" {
+		fast, more := kernel.InitBF16()
+		if warnings = slices.Concat(warnings, more); !fast {
+			warnings = append(warnings, "these kernels have no bfloat16 products, so engine.dtype=bfloat16 gives the same products by rounding, and trains more slowly than float32")
+		}
+	}
 	var from *origin
 	if s.Model == "tiny" {
 		from, err = makeTiny(o.Tiny, s)
@@ -85,11 +92,11 @@ func (o *Options) Open(ctx context.Context, s engine.Settings) (engine.Engine, e
 	}
 	defer from.close()
 
-	a, e := from.arch, &Engine{tokenizer: from.tokenizer, adapter: from.adapter, merge: s.LoRA.Merge && from.adapter != nil}
+	a, e := from.arch, &Engine{tokenizer: from.tokenizer, forms: formsOf(o.Dtype), adapter: from.adapter, merge: s.LoRA.Merge && from.adapter != nil}
 	if e.budget, err = o.planMemory(from, s); err != nil {
 		return nil, err
 	}
-	e.policy = newParams(a)
+	e.policy = newParams(a, from.form(e.forms))
 	if err := from.fill(e.policy); err != nil {
 		return nil, err
 	}
@@ -102,10 +109,14 @@ func (o *Options) Open(ctx context.Context, s engine.Settings) (engine.Engine, e
 		size += " and an adapter of " + engine.Abbreviate(e.policy.count())
 	}
 	e.equip(a, s.Threads)
+	e.policy.repack(e.model.pool)
 	e.info = engine.Info{
 		Tokenizer: e.tokenizer, Context: e.context, Memory: e.bytes, Digest: from.digest, Exact: true, Critic: true, Snapshots: true, Warnings: warnings,
 		Summary:  fmt.Sprintf("%s, %s, %s kernels, threads: %d", a.Type, size, kernel.Name(), e.model.pool.Threads()),
 		Numerics: fmt.Sprintf("%s kernels, micro-batches of %d", kernel.Name(), e.microBatch),
+	}
+	if o.Dtype == "bfloat16" {
+		e.info.Summary, e.info.Numerics = "bfloat16 "+e.info.Summary, e.info.Numerics+", bfloat16"
 	}
 	if e.context < a.Context {
 		e.info.Numerics += fmt.Sprintf(", memory for a context of %d", e.context)
@@ -127,28 +138,14 @@ func (e *Engine) Pin(context.Context) (engine.Sampler, error) {
 	e.busy.Lock()
 	defer e.busy.Unlock()
 	if e.pinned == nil {
-		e.pinned = &Engine{info: e.info, tokenizer: e.tokenizer, budget: e.budget, policy: e.like(e.base)}
+		e.pinned = &Engine{info: e.info, tokenizer: e.tokenizer, budget: e.budget, policy: e.like(e.forms.frozen, e.base)}
 		e.pinned.equip(e.model.arch, e.model.pool.Threads())
 	}
 	e.pinned.busy.Lock()
 	defer e.pinned.busy.Unlock()
-	copy(e.pinned.policy.flat, e.policy.flat)
+	e.pinned.policy.copyFrom(e.model.pool, e.policy)
 	e.pinned.cache.clear()
 	return e.pinned, nil
-}
-
-func (o *Options) planMemory(from *origin, s engine.Settings) (budget, error) {
-	weights := layOut(from.arch, nil).size
-	trained := weights
-	if from.adapter != nil {
-		trained = layOutAdapter(from.arch, from.adapter, nil, nil).size
-		weights += trained
-	}
-	if s.Snapshots {
-		weights += trained
-	}
-	limit := cmp.Or(o.MemoryMB<<20, engine.MachineMemory()/10*9, math.MaxInt/2)
-	return costsOf(from.arch, weights, trained, o.MicroBatch, s.Training).plan(from.arch, o.MicroBatch, limit, s)
 }
 
 // Info implements [engine.Engine].

@@ -8,9 +8,11 @@ import (
 )
 
 // params is one value for every parameter of a model: its weights, their gradient, or an optimiser moment.
-// Everything is a view into flat, so the optimiser and copies need not know the shapes.
+// Every float32 value is a view into flat, so the optimiser need not know the shapes.
 type params struct {
-	flat []float32
+	form
+	flat, words []float32 // words holds the matrices' bfloat16 values
+	matrices    []kernel.Matrix
 
 	embed, head kernel.Matrix // the same matrix when tied
 	layers      []layer
@@ -45,19 +47,24 @@ type tensor struct {
 	inner       bool // it is a layer's matrix
 }
 
-func newParams(a *arch) *params {
-	// The first layout only measures.
-	return layOut(a, floats(layOut(a, nil).size)).params
+func newParams(a *arch, f form) *params {
+	l := measure(a, f)
+	return layOut(a, f, floats(l.size), floats(l.wordCount)).params
 }
 
-// layout hands out consecutive parts of a flat buffer.
+// measure gives the shapes and sizes, and no values.
+func measure(a *arch, f form) *layout { return layOut(a, f, nil, nil) }
+
+// layout hands out consecutive parts of the buffers.
 type layout struct {
 	*params
-	size int
+	size, wordCount int
 }
 
-func layOut(a *arch, flat []float32) *layout {
-	l := &layout{params: &params{flat: flat, layers: make([]layer, a.Layers)}}
+func (l *layout) bytes() int { return 4 * (l.size + l.wordCount) }
+
+func layOut(a *arch, f form, flat, words []float32) *layout {
+	l := &layout{params: &params{form: f, flat: flat, words: words, layers: make([]layer, a.Layers)}}
 	l.embed = l.linear("model.", a.Width, false, part{"embed_tokens", a.Vocab}).weight
 	for i := range l.layers {
 		prefix := fmt.Sprintf("model.layers.%d.", i)
@@ -89,20 +96,30 @@ func (l *layout) addCritic(a *arch) {
 }
 
 func (l *layout) matrix(out, in int, inner bool) kernel.Matrix {
-	if inner {
-		l.inner = append(l.inner, [2]int{l.size, l.size + kernel.MatrixLen(out, in)})
+	m := kernel.Matrix{Out: out, In: in, Round: l.round}
+	if !l.narrow {
+		if inner {
+			l.inner = append(l.inner, [2]int{l.size, l.size + kernel.MatrixLen(out, in)})
+		}
+		m.Data = l.take(kernel.MatrixLen(out, in))
 	}
-	return kernel.Matrix{Out: out, In: in, Data: l.take(kernel.MatrixLen(out, in))}
+	if l.packed {
+		m.Packed = take(l.words, &l.wordCount, kernel.PackedLen(out, in))
+	}
+	l.matrices = append(l.matrices, m)
+	return m
 }
 
+func (l *layout) take(n int) []float32 { return take(l.flat, &l.size, n) }
+
 // take keeps every part on a cache line of its own.
-func (l *layout) take(n int) []float32 {
-	at := l.size
-	l.size += roundUp(n, 16)
-	if l.flat == nil {
+func take(buffer []float32, used *int, n int) []float32 {
+	at := *used
+	*used += roundUp(n, 16)
+	if buffer == nil {
 		return nil
 	}
-	return l.flat[at : at+n : at+n]
+	return buffer[at : at+n : at+n]
 }
 
 func (l *layout) vector(name string, n int) []float32 {

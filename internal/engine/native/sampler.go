@@ -20,11 +20,12 @@ type sampler struct {
 	running bool // a goroutine is serving the jobs
 
 	// The rest belongs to that goroutine.
-	active []*job // oldest first
-	step   int32
-	pass   pass
-	draws  []*distribution // for the wanted rows of the pass
-	logits rows
+	active   []*job // oldest first
+	step     int32
+	computed int // rows, in all steps
+	pass     pass
+	draws    []*distribution // for the wanted rows of the pass
+	logits   rows
 
 	drawing []*job   // those that this step gives a distribution
 	guesser *guesser // nil if the weights stay in cache
@@ -65,6 +66,7 @@ func (e *Engine) serve() {
 			j.err = j.ctx.Err()
 			finished := j.err != nil || j.advance(e.cache, s.guesser, e.tokenizer)
 			if finished {
+				e.cache.rest(j.tip())
 				j.done <- struct{}{}
 			}
 			return finished
@@ -91,7 +93,7 @@ func (e *Engine) admit() bool {
 	return s.running
 }
 
-// plan fills the pass. When the cache is full it frees the nodes that no job is on; if the oldest job still cannot
+// plan fills the pass. When the cache is full it frees a quarter, the longest unused, if it can; if the oldest job still cannot
 // move, the newest ones give up their paths and compute them again later.
 func (e *Engine) plan() {
 	s, c := &e.sampler, e.cache
@@ -100,11 +102,11 @@ func (e *Engine) plan() {
 	s.draws, s.drawing = s.draws[:0], s.drawing[:0]
 	need := len(s.active[0].tokens) - len(s.active[0].path)
 	if c.spare() < need+len(s.active) {
-		c.sweep(s.active)
+		c.sweep(s.active, need+len(s.active)+c.capacity/4)
 	}
 	for last := len(s.active) - 1; c.spare() < need; last-- {
 		s.active[last].path = s.active[last].path[:0]
-		c.sweep(s.active)
+		c.sweep(s.active, c.capacity)
 	}
 	// Once a job has had to wait, newer ones may not start on a prompt and take the room that it waits for.
 	waiting := false
@@ -123,6 +125,7 @@ func (e *Engine) plan() {
 	if s.guesser != nil && !waiting {
 		e.planGuesses()
 	}
+	s.computed += len(s.pass.tokens)
 	s.pass.markWanted()
 }
 

@@ -36,9 +36,11 @@ func (e *Engine) Save(_ context.Context, dir string) error {
 	if err := e.writePolicy(dir); err != nil {
 		return err
 	}
-	return hf.WriteTensors(filepath.Join(dir, trainingFile), describe(e.trainingTensors()), map[string]string{
-		"steps": strconv.Itoa(e.steps), "frozen": strconv.FormatBool(e.reference != nil),
-	})
+	notes := map[string]string{"steps": strconv.Itoa(e.steps), "frozen": strconv.FormatBool(e.reference != nil)}
+	if e.reference != nil && e.reference.narrow {
+		notes["reference"] = "bfloat16" // its values, though they are written as float32
+	}
+	return hf.WriteTensors(filepath.Join(dir, trainingFile), describe(e.trainingTensors()), notes)
 }
 
 func (e *Engine) writePolicy(dir string) error {
@@ -87,13 +89,14 @@ func (e *Engine) Load(_ context.Context, dir string) error {
 	}
 	if training.Metadata()["frozen"] != "true" {
 		e.reference = nil
-	} else if e.reference == nil {
-		e.reference = e.like(e.base)
+	} else {
+		e.makeReference(training.Metadata()["reference"] == "bfloat16")
 	}
-	if err := readTensors(weights, e.policy.tensors); err != nil {
+	if err := readTensors(weights, e.policy.tensors, nil); err != nil {
 		return fmt.Errorf("%s: %w", dir, err)
 	}
-	if err := readTensors(training, e.trainingTensors()); err != nil {
+	e.policy.repack(e.model.pool)
+	if err := readTensors(training, e.trainingTensors(), nil); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
@@ -140,7 +143,8 @@ func checkTensors(file *hf.Tensors, tensors []tensor) error {
 	return nil
 }
 
-func readTensors(file *hf.Tensors, tensors []tensor) error {
+// readTensors also shows all values to see, if that is not nil.
+func readTensors(file *hf.Tensors, tensors []tensor, see func([]float32)) error {
 	if err := checkTensors(file, tensors); err != nil {
 		return err
 	}
@@ -152,7 +156,9 @@ func readTensors(file *hf.Tensors, tensors []tensor) error {
 			if err := file.Read(t.name, at, buffer); err != nil {
 				return err
 			}
-			t.set(at, buffer)
+			if t.set(at, buffer); see != nil {
+				see(buffer)
+			}
 		}
 	}
 	return nil

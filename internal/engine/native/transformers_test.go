@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"arlarena/internal/engine"
@@ -32,17 +33,22 @@ func TestAgainstTransformers(t *testing.T) {
 	}
 	for _, file := range files {
 		dir := filepath.Dir(file)
-		t.Run(filepath.Base(dir), func(t *testing.T) { compareWithTransformers(t, dir) })
+		t.Run(filepath.Base(dir), func(t *testing.T) {
+			compareWithTransformers(t, dir, nil, [6]float64{1e-4, 1e-4, 1e-3, 1e-4, 1e-3, 2e-2})
+		})
+		t.Run(filepath.Base(dir)+" in bfloat16, against float32", func(t *testing.T) {
+			compareWithTransformers(t, dir, bfloat16, [6]float64{0.3, 0.2, 0.1, 0.02, 0.05, 0.5})
+		})
 	}
 }
 
-func compareWithTransformers(t *testing.T, dir string) {
+func compareWithTransformers(t *testing.T, dir string, change func(*Options), limits [6]float64) {
 	var want expected
 	data, err := os.ReadFile(filepath.Join(dir, "expected.json"))
 	must(t, err)
 	must(t, json.Unmarshal(data, &want))
-	e := open(t, filepath.Join(dir, "model"), 0, nil)
-	must(t, e.Freeze(t.Context()))
+	e := open(t, filepath.Join(dir, "model"), 0, change)
+	first := slices.Clone(e.policy.flat)
 	batch := engine.Batch{Temperature: want.Temperature}
 	for _, c := range want.Cases {
 		batch.Sequences = append(batch.Sequences, c.Sequence)
@@ -72,23 +78,23 @@ func compareWithTransformers(t *testing.T, dir string) {
 	}
 	// The weights barely move, so it is their change that must agree.
 	trained := readParams(t, e, filepath.Join(dir, "trained.safetensors"))
-	for i, start := range e.reference.flat {
+	for i, start := range first {
 		trained.flat[i] -= start
 		e.policy.flat[i] -= start
 	}
 
-	for _, c := range []struct {
-		what       string
-		got, limit float64
+	for i, c := range []struct {
+		what string
+		got  float64
 	}{
-		{"log-probability", logprob, 1e-4}, {"entropy", entropy, 1e-4}, {"gradient, relative", gradient, 1e-3},
-		{"loss over ten steps, relative", loss, 1e-4}, {"gradient norm over ten steps, relative", norm, 1e-3},
+		{"log-probability", logprob}, {"entropy", entropy}, {"gradient, relative", gradient},
+		{"loss over ten steps, relative", loss}, {"gradient norm over ten steps, relative", norm},
 		// AdamW scales the smallest gradients up to a full step, and their rounding with them.
-		{"weight change after ten steps, relative", worstTensor(e.policy, trained), 2e-2},
+		{"weight change after ten steps, relative", worstTensor(e.policy, trained)},
 	} {
 		t.Logf("%s: worst error %.1e", c.what, c.got)
-		if !(c.got <= c.limit) {
-			t.Errorf("%s: error above %g", c.what, c.limit)
+		if !(c.got <= limits[i]) {
+			t.Errorf("%s: error above %g", c.what, limits[i])
 		}
 	}
 }
@@ -97,10 +103,10 @@ func readParams(t *testing.T, e *Engine, path string) *params {
 	file, err := hf.OpenTensors(path)
 	must(t, err)
 	defer file.Close()
-	p := e.like(nil)
+	p := e.like(form{}, nil)
 	if len(file.Names()) != len(p.tensors) {
 		t.Fatalf("%s has %d tensors, and we have %d", path, len(file.Names()), len(p.tensors))
 	}
-	must(t, readTensors(file, p.tensors))
+	must(t, readTensors(file, p.tensors, nil))
 	return p
 }
