@@ -47,3 +47,12 @@ func (t *Template) Render(view any) (string, error) {
 type failure struct{ error }
 
 func (f failure) Unwrap() []error { return []error{f.error, env.ErrDown} }
+
+// BareLine reads a reply that should be one line and nothing else, and reports whether it is.
+func BareLine(reply string) (line string, alone bool) {
+	if _, after, thought := strings.Cut(reply, "</think>"); thought { // some chat templates open every reply with one
+		reply = after
+	}
+	line, rest, _ := strings.Cut(strings.TrimSpace(reply), "\n")
+	return strings.TrimSpace(line), line != "" && rest == ""
+}

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"arlarena/env"
+	"arlarena/internal/prompt"
 	"arlarena/internal/task/alfworld/game"
 )
 
@@ -99,12 +100,9 @@ func (e *episode) view() view {
 
 func (e *episode) Read(reply string) env.Reading {
 	if e.source.plain {
-		if _, after, thought := strings.Cut(reply, closeThink); thought { // some chat templates open every reply with one
-			reply = after
-		}
-		line, rest, _ := strings.Cut(strings.TrimSpace(reply), "\n")
+		line, alone := prompt.BareLine(reply)
 		action := strings.ToLower(game.Trim(line))
-		wellFormed := action != "" && rest == ""
+		wellFormed := action != "" && alone
 		return env.Reading{Action: action, WellFormed: wellFormed, Valid: wellFormed && e.play.Admits(action)}
 	}
 	r := env.ParseReply(reply)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"arlarena/env"
+	"arlarena/internal/prompt"
 	"arlarena/internal/seed"
 )
 
@@ -27,6 +28,7 @@ type episode struct {
 	opened     []string // asins, since the start page was last shown
 
 	seen       env.Observation
+	stayed     bool // the last action left the page as it was
 	clickables []string
 	turns      int
 	history    []pastTurn
@@ -46,6 +48,8 @@ func (e *episode) PromptWithout(n int) []env.Message {
 	switch {
 	case e.source.template != nil:
 		text, e.err = e.source.template.Render(v)
+	case e.source.plain:
+		text = plainPrompt(v)
 	case e.source.compact:
 		text = v.Goal + "\n" + v.Page
 	default:
@@ -60,7 +64,9 @@ func (e *episode) Follow() []env.Message {
 	switch {
 	case e.source.template != nil:
 		return e.PromptWithout(e.Earlier())
-	case !e.source.compact:
+	case e.source.plain && e.stayed:
+		text = samePage
+	case !e.source.plain && !e.source.compact:
 		text = officialPage(text, e.seen.Actions)
 	}
 	return []env.Message{{Role: "user", Content: text}}
@@ -68,6 +74,12 @@ func (e *episode) Follow() []env.Message {
 
 // Read plays the end of a reply that has no action block, as ARLArena does.
 func (e *episode) Read(reply string) env.Reading {
+	if e.source.plain {
+		action, wellFormed := prompt.BareLine(reply)
+		verb, _ := parseAction(lower(action))
+		wellFormed = wellFormed && (verb == "search" || verb == "click")
+		return env.Reading{Action: lower(action), WellFormed: wellFormed, Valid: wellFormed}
+	}
 	const tail = 30
 	r := env.ParseReply(reply)
 	action := lower(trim(r.Action))
@@ -92,7 +104,9 @@ func (e *episode) Step(_ context.Context, action string) (env.Step, error) {
 		if err := e.play(parseAction(action)); err != nil {
 			return step, err
 		}
-		if e.show(); e.score == 1 {
+		before := e.seen.Anchor
+		e.show()
+		if e.stayed = e.seen.Anchor == before; e.score == 1 {
 			step.Reward = successReward
 		}
 	}

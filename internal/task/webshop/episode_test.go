@@ -204,6 +204,33 @@ func TestCompactPrompt(t *testing.T) {
 	}
 }
 
+func TestPlainPrompt(t *testing.T) {
+	o := defaults()
+	o.Prompt = "plain"
+	e := startGoal(t, open(t, o, folder(t, nil)), bootsGoal)
+	if got := promptOf(e); got != e.seen.Text {
+		t.Errorf("the prompt is %q, and the shop's text %q", got, e.seen.Text)
+	}
+	for reply, valid := range map[string]bool{" Search[boots]\n": true, "<think>a\nb</think>click[a1]": true, "click[a1]\nclick[red]": false, "buy[a1]": false, "": false} {
+		if e.Read(reply).Valid != valid {
+			t.Errorf("%q: valid is %v", reply, !valid)
+		}
+	}
+	var replies, pages []string
+	var step env.Step
+	for !step.Done {
+		reply, _ := e.Demonstrate()
+		step = play(t, e, e.Read(reply).Action)
+		replies, pages = append(replies, reply), append(pages, e.Follow()[0].Content)
+		if len(replies) == 2 && !strings.HasSuffix(promptOf(e), pages[0]+"\n> click[a1]\n"+pages[1]) {
+			t.Errorf("the window is %q", promptOf(e))
+		}
+	}
+	if !step.Success || replies[1] != "click[A1]" || !strings.HasPrefix(pages[1], "Back to Search [SEP] < Prev") || pages[2] != samePage {
+		t.Errorf("the expert said %q, and saw %q", replies, pages)
+	}
+}
+
 func TestTemplate(t *testing.T) {
 	o := defaults()
 	o.Template = "{{.Goal}}|{{range .History}}{{.Action}}{{end}}|{{.Turn}}/{{.MaxTurns}}|{{.Page}}|{{index .Actions 0}}"

@@ -13,6 +13,9 @@ const maxArgument = 100
 // result that can earn all of it.
 func (e *episode) Demonstrate() (string, bool) {
 	thought, action := e.bestAction()
+	if e.source.plain {
+		return action, action != "" && e.err == nil
+	}
 	if e.source.compact {
 		thought = ""
 	}
@@ -33,6 +36,8 @@ func (e *episode) bestAction() (thought, action string) {
 			return "An earlier page had a better fit.", click(prevButton)
 		case e.source.compact:
 			return "", click(strconv.Itoa(at%pageSize + 1))
+		case e.source.plain: // as the page spells it, so that its tokens can be copied
+			return "", click(e.source.ASINs[e.results[at]])
 		default:
 			asin := e.source.ASINs[e.results[at]]
 			return asin + " looks right and is within the budget, so I open it.", click(lower(asin))
@@ -67,13 +72,18 @@ func (e *episode) finishItem() (thought, action string) {
 // bestQuery prefers the words of the request, and falls back on the name of the product that it was written for.
 func (e *episode) bestQuery() (best string) {
 	request := strings.TrimPrefix(lower(e.goal.request), "find me ")
-	detailed := request
+	options := ""
 	for _, c := range e.goal.options {
-		detailed += " " + c.value
+		options += " " + c.value
+	}
+	queries, limit := []string{request, request + options, e.goal.product.name}, maxArgument
+	if e.source.plain {
+		// Only what a pupil could copy from the request. Many products share its other words, so the options count twice.
+		queries, limit = []string{request + options + options}, 3*maxArgument
 	}
 	bestPage := maxResults
-	for _, query := range []string{request, detailed, e.goal.product.name} {
-		query = firstWords(lower(strings.NewReplacer("[", " ", "]", " ", "<", " ").Replace(query)), maxArgument)
+	for _, query := range queries {
+		query = firstWords(lower(strings.NewReplacer("[", " ", "]", " ", "<", " ").Replace(query)), limit)
 		if at := e.firstWinner(e.source.search(query, nil)); at >= 0 && at/pageSize < bestPage {
 			if best, bestPage = query, at/pageSize; bestPage == 0 {
 				break

@@ -119,9 +119,12 @@ func (e *episode) show() {
 	}
 	e.clickables, e.seen = clickables, env.Observation{Text: strings.Join(append(head, f...), separator), Actions: actions}
 	e.seen.State = e.state()
-	if e.source.compact {
+	switch {
+	case e.source.compact:
 		e.seen.Anchor = e.compactPage(f)
-	} else {
+	case e.source.plain:
+		e.seen.Anchor = strings.Join(f, separator)
+	default:
 		e.seen.Anchor = "'" + strings.Join(f, "'"+separator+"'") + "'"
 	}
 }

@@ -62,6 +62,19 @@ func officialPage(page string, actions []string) string {
 	return b.String()
 }
 
+// samePage spares a chat the repeat of a page, such as a product's after each of its options.
+const samePage = "The page is the same."
+
+// plainPrompt is the shop's own text, after the turns that the window holds.
+func plainPrompt(v view) string {
+	var b strings.Builder
+	b.WriteString("WebShop" + separator + "Instruction:" + separator + v.Goal + separator)
+	for _, h := range v.History {
+		b.WriteString(h.Page + "\n> " + h.Action + "\n")
+	}
+	return b.String() + v.Page
+}
+
 // parseTemplate tries a user's template on the first turns of an episode.
 func parseTemplate(text string, history int) (*prompt.Template, error) {
 	const tried = 3

@@ -23,7 +23,7 @@ var taskTypes = [...]string{"no_options", "one_option", "two_options", "more_opt
 
 type source struct {
 	*catalogue
-	compact           bool
+	compact, plain    bool
 	template          *prompt.Template // nil for the style's own prompt
 	maxTurns, history int
 

@@ -26,7 +26,7 @@ type options struct {
 	Goals     string `yaml:"goals" doc:"synthetic or human"`
 	Splits    string `yaml:"splits" doc:"arlarena (500 valid), original (500 test, 1,000 valid), or products (every goal of a tenth of the products is valid)"`
 	GoalSeed  int    `yaml:"goal_seed" doc:"seeds prices, price caps and the order of the goals; the original WebShop shuffles with 233"`
-	Prompt    string `yaml:"prompt" doc:"official, or compact for the tiny model"`
+	Prompt    string `yaml:"prompt" doc:"official; plain (the shop's own text, answered by a bare action); or compact, for the tiny model"`
 	Template  string `yaml:"template" doc:"your own prompt, as the text of a Go template"`
 }
 
@@ -35,7 +35,7 @@ func (o *options) Validate() error {
 		{"catalogue", o.Catalogue, "auto, small, full"},
 		{"goals", o.Goals, "synthetic, human"},
 		{"splits", o.Splits, "arlarena, original, products"},
-		{"prompt", o.Prompt, "official, compact"},
+		{"prompt", o.Prompt, "official, plain, compact"},
 	} {
 		if !slices.Contains(strings.Split(key.choices, ", "), key.value) {
 			return fmt.Errorf("env.%s is %q: want one of %s", key.name, key.value, key.choices)
@@ -52,7 +52,7 @@ func (o *options) Open(ctx context.Context, settings env.Settings) (env.Source, 
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
-	s := &source{compact: o.Prompt == "compact", maxTurns: settings.MaxTurns, history: max(settings.History, 0)}
+	s := &source{compact: o.Prompt == "compact", plain: o.Prompt == "plain", maxTurns: settings.MaxTurns, history: max(settings.History, 0)}
 	var err error
 	if s.template, err = parseTemplate(o.Template, s.history); err != nil {
 		return nil, err
