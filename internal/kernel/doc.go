@@ -1,4 +1,4 @@
-// Package kernel holds the float32 arithmetic of the native engine: matrix products, attention, norms, the output
+// Package kernel holds the arithmetic of the native engine: matrix products, attention, norms, the output
 // head and the optimiser, with a pool of workers to spread them over.
 //
 // The bits of an output element depend only on that element's own inputs and on the kernel set in use. They never
@@ -27,6 +27,13 @@
 // its scaled gradient and moments below 1e-16, 1e-24 and 1e-36, with an epsilon of at least 1e-18. NaN is never
 // flushed.
 //
+// # bfloat16
+//
+// A Matrix may also, or only, hold its weights in bfloat16, and may have products round their other operands to it. Sums
+// are float32 either way. With AVX-512 BF16, one instruction adds two links of a chain. Elsewhere the rounded values go
+// through the float32 loops, which gives the same bits: a product of two bfloat16 is exact, and rounding flushes values
+// below 2⁻⁵⁶, so that no sum is denormal. InitBF16 checks that on the processor at hand. AMX is not used.
+//
 // # Changing a kernel
 //
 // Each is written once in gen, a module of its own, for a small vector machine that amd64.go (through avo) and arm64.go
@@ -38,7 +45,11 @@
 //	bench/run matmul
 //
 // QEMU lacks AVX-512. Without the hardware, put a test binary built with CGO_ENABLED=0 in an initramfs, and boot it
-// under Bochs with "cpu: model=corei7_skylake_x".
+// under Bochs 3 with
+//
+//	cpu: model=corei7_skylake_x, add_features="avx512bf16"
+//
+// That model runs the bfloat16 instructions without announcing them, so set avx512Set.paired by hand.
 package kernel
 
 //go:generate go run -C gen .
