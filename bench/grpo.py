@@ -50,7 +50,9 @@ class PacedTrainer(GRPOTrainer):
         ids = ids.to(self.args.device)
         with torch.no_grad():
             self._get_per_token_logps_and_entropies(self.ref_model, ids, ids, reply)
-        self._get_per_token_logps_and_entropies(self.model.train(), ids, ids, reply)[0].sum().backward()
+        with self.accelerator.autocast():  # as train() will wrap the model
+            logprobs = self._get_per_token_logps_and_entropies(self.model.train(), ids, ids, reply)[0]
+        logprobs.sum().backward()
         self.model.zero_grad()
         forbid_compiling()
 

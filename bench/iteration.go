@@ -36,7 +36,7 @@ func (c *command) startDuel(ctx context.Context, script, recipe string, override
 	}
 	on, ok := cfg.Engine.Options.(*torch.Options)
 	if !ok {
-		on = &torch.Options{Device: "cpu", Dtype: "float32"}
+		on = &torch.Options{Device: "cpu", Dtype: c.cpuDtype}
 	}
 	settings, err := json.Marshal(map[string]any{
 		"device": on.Device, "dtype": on.Dtype, "vllm": on.Sampler == "vllm",
@@ -103,7 +103,7 @@ func iterationVsTRL(ctx context.Context, c *command) (_ figures, err error) {
 	if err != nil {
 		return nil, err
 	}
-	d, cfg, err := c.startDuel(ctx, "grpo.py", wordsRecipe, "model="+model)
+	d, cfg, err := c.startDuel(ctx, "grpo.py", wordsRecipe, "model="+model, "engine.dtype="+c.cpuDtype)
 	if err != nil {
 		return nil, err
 	}
@@ -111,12 +111,13 @@ func iterationVsTRL(ctx context.Context, c *command) (_ figures, err error) {
 	if err := c.playWords(d, cfg); err != nil {
 		return nil, err
 	}
+	fmt.Printf("Both sides ran in %s.\n", c.cpuDtype)
 	f, err := d.report("iteration", "trl")
 	if err != nil {
 		return nil, err
 	}
 	floor := 5 * 4 * shape.weights() / (1 << 30)
-	fmt.Printf("The policy, the reference, the gradient and AdamW's two moments alone take %s.\n", gibibytes(floor))
+	fmt.Printf("The policy, the reference, the gradient and AdamW's two moments in float32 take %s.\n", gibibytes(floor))
 	tight := "engine.memory_mb=" + strconv.Itoa(int(floor*1024)+leastSpareMiB)
 	k, err := c.costs(ctx, []string{"model=" + model, tight})
 	if err != nil {

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Links llama.cpp's builds into the folder $1, and converts the Hugging Face folder $2 into the float32 GGUF file $3.
+# Links llama.cpp's builds into the folder $1, and converts the Hugging Face folder $2 into $3/TYPE.gguf for each TYPE that follows.
 #
 # conda-forge's x86-64 build has no AVX or FMA instructions of its own, so beating it would say little. The one to beat
 # is built for this processor.
 set -euo pipefail
-home=$1 model=$2 gguf=$3
+home=$1 model=$2 out=$3
 
 tree="$(conformance/llamacpp source)"
 if [[ ! -x "$tree/build/bin/llama-batched-bench" ]]; then
@@ -20,4 +20,6 @@ if command -v micromamba >/dev/null; then
   conda="$(conformance/llamacpp conda)"
   ln -sf "$conda/llama-batched-bench" "$home/conda-forge"
 fi
-conformance/llamacpp gguf "$model" "$gguf"
+for type in "${@:4}"; do
+  conformance/llamacpp gguf "$model" "$out/$type.gguf" "$type"
+done

@@ -42,9 +42,17 @@ class Loop:
         self.policy = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
         self.policy.get_input_embeddings().padding_idx = None  # we train every token's embedding
         self.reference = copy.deepcopy(self.policy).requires_grad_(False)
+        self.bf16 = settings["dtype"] == "bfloat16"
+        if self.bf16:  # autocast would cast frozen weights anew in every pass
+            for weight in self.reference.parameters():
+                weight.data = weight.data.bfloat16() if weight.dim() > 1 else weight.data
         self.optimiser = torch.optim.AdamW(
             self.policy.parameters(), lr=settings["lr"], weight_decay=settings["weight_decay"], fused=True
         )
+
+    def precision(self) -> torch.autocast:
+        """Casts each of the policy's weights once for as long as it is held."""
+        return torch.autocast("cpu", torch.bfloat16, enabled=self.bf16)
 
     def play(self, wave: list[Turn]) -> dict[tuple[int, ...], torch.Tensor]:
         """Generates one turn of every episode in one batch, and returns the replies' log-probabilities."""
@@ -70,8 +78,9 @@ class Loop:
         # Padding on the right needs no attention mask, which leaves PyTorch its fastest attention kernel.
         ids = padded([t["prompt_tokens"] + t["reply_tokens"][:-1] for t in turns])
         scored = padded([[0] * (len(t["prompt_tokens"]) - 1) + [1] * len(t["reply_tokens"]) for t in turns]).bool()
-        hidden = model.model(ids, use_cache=False).last_hidden_state[scored]
-        distributions = model.lm_head(hidden / self.settings["temperature"]).log_softmax(-1)
+        with self.precision():
+            hidden = model.model(ids, use_cache=False).last_hidden_state[scored]
+            distributions = model.lm_head(hidden / self.settings["temperature"]).float().log_softmax(-1)
         targets = torch.tensor([token for t in turns for token in t["reply_tokens"]])
         return distributions.gather(1, targets[:, None])[:, 0], distributions
 
@@ -107,15 +116,16 @@ def main() -> None:
     for iteration, question in enumerate(protocol.questions(f"transformers {transformers.__version__}")):
         old: dict[tuple[int, ...], torch.Tensor] = {}
         began = time.perf_counter()
-        for wave in question["waves"]:
-            old |= loop.play(wave)
+        with loop.precision():
+            for wave in question["waves"]:
+                old |= loop.play(wave)
         played = time.perf_counter()
         norms = [loop.update(turns, old) for turns in question["updates"]]
         ended = time.perf_counter()
         if iteration == 0:  # both sides still had the same weights
             turns = [t for wave in question["waves"] for t in wave]
             worst = max((old[key(t)] - torch.tensor(t["logprobs"])).abs().max() for t in turns)
-            if not worst < 2e-3:
+            if not worst < (1 if loop.bf16 else 2e-3):
                 sys.exit(f"the two sides did different work: log-probabilities differ by {worst}")
         protocol.answer(rollout=played - began, update=ended - played, grad_norm=sum(norms) / len(norms))
 

@@ -43,18 +43,19 @@ var benchmarks = map[string]func(context.Context, *command) (figures, error){
 type command struct {
 	JSON      bool     `help:"End with one line of JSON that holds the headline figures."`
 	Threads   int      `help:"Threads for both sides; 0 means all cores."`
-	Repeats   int      `help:"Alternating repeats; 0 means 3, or 1 for Sokoban and scaling."`
+	Repeats   int      `help:"Alternating repeats; 0 means 3, or 2 for Sokoban and 1 for scaling."`
 	Model     string   `default:"HuggingFaceTB/SmolLM2-135M-Instruct" help:"A Hugging Face folder or hub id."`
 	PeerBatch int      `default:"4" help:"Sequences in each of PyTorch's training passes."`
 	Device    string   `default:"auto" enum:"auto,cuda,cpu" help:"The torch engine and its peer: the device; auto is a GPU if there is one."`
-	Dtype     string   `default:"auto" enum:"auto,float32,bfloat16" help:"The torch engine and its peer: the precision; auto is bfloat16 on a GPU that has it."`
+	Dtype     string   `default:"auto" enum:"auto,float32,bfloat16" help:"The precision of both sides; auto is bfloat16 on a processor or GPU that multiplies it. Unless it is float32, llama.cpp takes its fastest."`
 	Sampler   string   `default:"torch" enum:"torch,vllm" help:"The torch engine and its peer: vllm has both sample with vLLM."`
 	Policy    string   `placeholder:"DIR" help:"Sokoban: a cloned policy, such as a run's model folder. Without it the model is cloned briefly first."`
 	Groups    int      `default:"1" help:"Sokoban: groups in the iteration."`
 	Turns     int      `default:"4" help:"Sokoban: the turn limit."`
 	Names     []string `arg:"" optional:"" help:"Benchmarks to run; all by default. They are ${names}."`
 
-	scratch string // a folder that is removed at the end
+	cpuDtype string // Dtype on this processor
+	scratch  string // a folder that is removed at the end
 }
 
 func names() []string { return slices.Sorted(maps.Keys(benchmarks)) }
@@ -95,7 +96,11 @@ func (c *command) run() error {
 	if err != nil {
 		return err
 	}
-	for _, w := range warnings {
+	fast, more := kernel.InitBF16()
+	if c.cpuDtype = "float32"; c.Dtype == "bfloat16" || c.Dtype == "auto" && fast {
+		c.cpuDtype = "bfloat16"
+	}
+	for _, w := range slices.Concat(warnings, more) {
 		fmt.Fprintln(os.Stderr, "warning:", w)
 	}
 	c.Threads = cmp.Or(c.Threads, runtime.GOMAXPROCS(0))
@@ -109,7 +114,7 @@ func (c *command) run() error {
 
 	all := figures{}
 	for _, name := range c.Names {
-		fmt.Printf("== %s (--threads %d, %s kernels)\n", name, c.Threads, kernel.Name())
+		fmt.Printf("== %s (--threads %d, %s kernels, --dtype %s)\n", name, c.Threads, kernel.Name(), c.Dtype)
 		began := time.Now()
 		more, err := benchmarks[name](ctx, c)
 		if err != nil {
@@ -126,6 +131,14 @@ func (c *command) run() error {
 }
 
 func (c *command) repeats(usual int) int { return cmp.Or(c.Repeats, usual) }
+
+// leeway widens a tolerance that was set for float32.
+func (c *command) leeway(tolerance float64) float64 {
+	if c.cpuDtype == "bfloat16" {
+		return min(100*tolerance, 0.1)
+	}
+	return tolerance
+}
 
 // modelDir finds or downloads the model, so that both sides read the same files.
 func (c *command) modelDir(ctx context.Context) (string, error) {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -30,10 +31,13 @@ func (g generation) seconds() float64 { return g.Prompts + g.Steps }
 
 // llamaCpp is one build of llama-batched-bench.
 type llamaCpp struct {
-	program, gguf  string
-	threads        int
-	flashAttention string
+	program, models string // the folder has a GGUF file for each type
+	types           []string
+	threads         int
+	llamaSettings
 }
+
+type llamaSettings struct{ weights, flashAttention string }
 
 // samplingVsLlamaCpp times 16 sequences at once. The headline is against the faster build of llama.cpp.
 func samplingVsLlamaCpp(ctx context.Context, c *command) (figures, error) {
@@ -46,14 +50,17 @@ func samplingVsLlamaCpp(ctx context.Context, c *command) (figures, error) {
 	if err != nil {
 		return nil, err
 	}
-	home, gguf := filepath.Join(cache, "arlarena", "llama.cpp"), filepath.Join(c.scratch, "model.gguf")
-	install := exec.CommandContext(ctx, "bench/llamacpp.sh", home, dir, gguf)
+	home, types := filepath.Join(cache, "arlarena", "llama.cpp"), []string{"f32", "f16", "bf16"}
+	if c.Dtype == "float32" {
+		types = types[:1]
+	}
+	install := exec.CommandContext(ctx, "bench/llamacpp.sh", append([]string{home, dir, c.scratch}, types...)...)
 	install.Stdout, install.Stderr = os.Stderr, os.Stderr
 	if err := install.Run(); err != nil {
 		return nil, fmt.Errorf("bench/llamacpp.sh: %w", err)
 	}
-	fmt.Printf("%s: %d distinct prompts of %d tokens, then %d steps; float32 weights, keys and values.\n",
-		c.Model, samplingSequences, samplingPrompt, samplingSteps)
+	fmt.Printf("%s: %d distinct prompts of %d tokens, then %d steps; we run in %s.\n",
+		c.Model, samplingSequences, samplingPrompt, samplingSteps, c.cpuDtype)
 
 	round := 0
 	sample := func() (generation, error) {
@@ -68,7 +75,7 @@ func samplingVsLlamaCpp(ctx context.Context, c *command) (figures, error) {
 		name    string
 		repeats int
 	}{{"native", c.repeats(3)}, {"conda-forge", c.repeats(1)}} {
-		rival := llamaCpp{program: filepath.Join(home, build.name), gguf: gguf, threads: c.Threads}
+		rival := llamaCpp{program: filepath.Join(home, build.name), models: c.scratch, types: types, threads: c.Threads}
 		if _, err := os.Stat(rival.program); err != nil {
 			fmt.Printf("The %s build is not installed (it needs micromamba), and was not run.\n", build.name)
 			continue
@@ -85,20 +92,22 @@ func samplingVsLlamaCpp(ctx context.Context, c *command) (figures, error) {
 	return f, nil
 }
 
-// race gives llama.cpp its better attention setting, then alternates with it. It returns the ratios of the whole and of
+// race gives llama.cpp its fastest weights and attention, then alternates with it. It returns the ratios of the whole and of
 // the steps alone.
 func (l llamaCpp) race(ctx context.Context, name string, repeats int, sample func() (generation, error)) (float64, float64, error) {
-	tried := map[string]float64{}
-	for _, l.flashAttention = range []string{"off", "on"} {
-		g, err := l.generate(ctx)
-		if err != nil {
-			return 0, 0, err
+	best, least := l.llamaSettings, math.Inf(1)
+	for _, l.weights = range l.types {
+		for _, l.flashAttention = range []string{"off", "on"} {
+			g, err := l.generate(ctx)
+			if err != nil {
+				return 0, 0, err
+			}
+			if g.seconds() < least {
+				best, least = l.llamaSettings, g.seconds()
+			}
 		}
-		tried[l.flashAttention] = g.seconds()
 	}
-	if tried["off"] < tried["on"] {
-		l.flashAttention = "off"
-	}
+	l.llamaSettings = best
 	var prompts, steps, whole contest
 	for range repeats {
 		ours, err := sample()
@@ -115,7 +124,7 @@ func (l llamaCpp) race(ctx context.Context, name string, repeats int, sample fun
 	}
 	const tokens = samplingSequences * samplingSteps
 	printTable(
-		[]string{"", "ours", fmt.Sprintf("llama.cpp, %s, flash attention %s", name, l.flashAttention), "ratio"},
+		[]string{"", "ours", fmt.Sprintf("llama.cpp, %s, %s, flash attention %s", name, l.weights, l.flashAttention), "ratio"},
 		prompts.row("prompts"), steps.row("steps"), whole.row("whole"),
 		[]string{"tokens a second, in steps", fmt.Sprintf("%.0f", tokens/steps.ours.median()), fmt.Sprintf("%.0f", tokens/steps.theirs.median())},
 	)
@@ -123,10 +132,13 @@ func (l llamaCpp) race(ctx context.Context, name string, repeats int, sample fun
 }
 
 func (l llamaCpp) generate(ctx context.Context) (g generation, err error) {
-	threads := strconv.Itoa(l.threads)
+	threads, cache := strconv.Itoa(l.threads), "f16" // its default
+	if l.weights == "f32" {
+		cache = "f32"
+	}
 	// A short case comes first, to warm the new process up.
-	cmd := exec.CommandContext(ctx, l.program, "--model", l.gguf, "--threads", threads, "--threads-batch", threads, "--gpu-layers", "0",
-		"--cache-type-k", "f32", "--cache-type-v", "f32", "--flash-attn", l.flashAttention, "--ctx-size", strconv.Itoa(samplingSequences*(samplingPrompt+samplingSteps)),
+	cmd := exec.CommandContext(ctx, l.program, "--model", filepath.Join(l.models, l.weights+".gguf"), "--threads", threads, "--threads-batch", threads, "--gpu-layers", "0",
+		"--cache-type-k", cache, "--cache-type-v", cache, "--flash-attn", l.flashAttention, "--ctx-size", strconv.Itoa(samplingSequences*(samplingPrompt+samplingSteps)),
 		"-npp", strconv.Itoa(samplingPrompt), "-ntg", fmt.Sprintf("1,%d", samplingSteps), "-npl", strconv.Itoa(samplingSequences), "--output-format", "jsonl")
 	var log bytes.Buffer
 	cmd.Stderr = &log

@@ -33,13 +33,13 @@ func sokobanVsTransformers(ctx context.Context, c *command) (_ figures, err erro
 	if err != nil {
 		return nil, err
 	}
-	d, cfg, err := c.startDuel(ctx, "loop.py", "sokoban", "model="+policy, "method=sampo",
+	d, cfg, err := c.startDuel(ctx, "loop.py", "sokoban", "model="+policy, "method=sampo", "engine.dtype="+c.cpuDtype,
 		"train.groups="+strconv.Itoa(c.Groups), "env.max_turns="+strconv.Itoa(c.Turns))
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, d.stop()) }()
-	fmt.Printf("The sokoban recipe with train.groups=%d and env.max_turns=%d, in groups of %d.\n", c.Groups, c.Turns, cfg.Train.GroupSize)
+	fmt.Printf("The sokoban recipe with train.groups=%d and env.max_turns=%d, in groups of %d, in %s.\n", c.Groups, c.Turns, cfg.Train.GroupSize, c.cpuDtype)
 	recipe, err := loader.Load("sokoban", nil)
 	if err != nil {
 		return nil, err
@@ -48,7 +48,7 @@ func sokobanVsTransformers(ctx context.Context, c *command) (_ figures, err erro
 		fmt.Printf("Episodes share most in their first turns, so this ratio is higher than that of the recipe's own --turns %d.\n", full)
 	}
 	var valid samples
-	for i := range c.repeats(1) {
+	for i := range c.repeats(2) {
 		ours, err := d.ours.iterate()
 		if err != nil {
 			return nil, err
@@ -59,7 +59,7 @@ func sokobanVsTransformers(ctx context.Context, c *command) (_ figures, err erro
 		}
 		// Later on, rounding may have put a sequence on different sides of the narrow clip.
 		if i == 0 && len(ours.Updates) == 1 {
-			if err := agree("gradient norm", ours.Metrics.GradNorm, theirs.GradNorm, 1e-2); err != nil {
+			if err := agree("gradient norm", ours.Metrics.GradNorm, theirs.GradNorm, c.leeway(1e-2)); err != nil {
 				return nil, err
 			}
 		}

@@ -12,8 +12,12 @@ func torchEngineVsTRL(ctx context.Context, c *command) (_ figures, err error) {
 	if err != nil {
 		return nil, err
 	}
+	dtype := c.Dtype
+	if c.cpuDtype == "bfloat16" && c.Device == "cpu" { // the engine's own auto is float32 there
+		dtype = c.cpuDtype
+	}
 	d, cfg, err := c.startDuel(ctx, "grpo.py", wordsRecipe, "model="+model, "engine.name=torch",
-		"engine.device="+c.Device, "engine.dtype="+c.Dtype, "engine.sampler="+c.Sampler)
+		"engine.device="+c.Device, "engine.dtype="+dtype, "engine.sampler="+c.Sampler)
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,9 @@ func (c *command) openEngine(ctx context.Context, training bool) (e engine.Engin
 	if s, err = readShape(dir); err != nil {
 		return nil, "", s, err
 	}
-	e, err = native.Kind.Defaults().Open(ctx, engine.Settings{Model: dir, Threads: c.Threads, Hub: hf.NewHub(), Training: training, LeastContext: 512})
+	options := native.Kind.Defaults().(*native.Options)
+	options.Dtype = c.cpuDtype
+	e, err = options.Open(ctx, engine.Settings{Model: dir, Threads: c.Threads, Hub: hf.NewHub(), Training: training, LeastContext: 512})
 	return e, dir, s, err
 }
 
@@ -47,12 +49,13 @@ func unsharedVsPyTorch(ctx context.Context, c *command) (_ figures, err error) {
 		return nil, err
 	}
 	defer e.Close()
-	torch, err := startPython(ctx, "unshared.py", c.Threads, dir, strconv.Itoa(c.PeerBatch))
+	torch, err := startPython(ctx, "unshared.py", c.Threads, dir, strconv.Itoa(c.PeerBatch), c.cpuDtype)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, torch.stop()) }()
-	fmt.Printf("%s: forward and backward over %d random sequences, each with %d tokens and all of them scored.\n", c.Model, unsharedSequences, unsharedTokens)
+	fmt.Printf("%s: forward and backward over %d random sequences, each with %d tokens and all of them scored, in %s.\n",
+		c.Model, unsharedSequences, unsharedTokens, c.cpuDtype)
 
 	var times contest
 	var peaks samples
@@ -67,7 +70,7 @@ func unsharedVsPyTorch(ctx context.Context, c *command) (_ figures, err error) {
 		if err := torch.ask(sequences, &theirs); err != nil {
 			return nil, err
 		}
-		if err := errors.Join(agree("loss", ours.Loss, theirs.Loss, 1e-4), agree("gradient norm", ours.Norm, theirs.Norm, 5e-3)); err != nil {
+		if err := errors.Join(agree("loss", ours.Loss, theirs.Loss, c.leeway(1e-4)), agree("gradient norm", ours.Norm, theirs.Norm, c.leeway(5e-3))); err != nil {
 			return nil, err
 		}
 		if round > 0 { // the first warms both sides up
@@ -84,7 +87,7 @@ func unsharedVsPyTorch(ctx context.Context, c *command) (_ figures, err error) {
 	}
 	f := figures{"unshared_vs_pytorch": times.ratio()}
 	if peak > 0 {
-		rows = append(rows, rates(fmt.Sprintf("%% of the FMA peak (%.0f GFLOP/s)", peak/1e9), 100*flops/peak))
+		rows = append(rows, rates(fmt.Sprintf("%% of the float32 FMA peak (%.0f GFLOP/s)", peak/1e9), 100*flops/peak))
 		f["fma_peak_gflops"], f["fma_peak_share"] = peak/1e9, flops/times.ours.median()/peak
 	}
 	printTable(rows...)

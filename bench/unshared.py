@@ -19,18 +19,19 @@ def keep_freed_memory() -> None:
         libc.mallopt(mmap_max, 0)
 
 
-def cross_entropy(model: Any, ids: torch.Tensor, batch: int) -> float:
+def cross_entropy(model: Any, ids: torch.Tensor, batch: int, bf16: bool) -> float:
     total = 0.0
     for part in ids.split(batch):
-        logits = model(part[:, :-1], use_cache=False).logits
-        loss = torch.nn.functional.cross_entropy(logits.flatten(0, 1), part[:, 1:].flatten()) * len(part) / len(ids)
+        with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
+            logits = model(part[:, :-1], use_cache=False).logits
+            loss = torch.nn.functional.cross_entropy(logits.flatten(0, 1), part[:, 1:].flatten()) * len(part) / len(ids)
         loss.backward()
         total += loss.item()
     return total
 
 
 def main() -> None:
-    folder, batch = protocol.arguments()
+    folder, batch, dtype = protocol.arguments()
     keep_freed_memory()
     model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32).train()
     model.get_input_embeddings().padding_idx = None  # we train every token's embedding
@@ -38,7 +39,7 @@ def main() -> None:
     for sequences in protocol.questions(f"PyTorch {torch.__version__}"):
         ids = torch.tensor(sequences)
         began = time.perf_counter()
-        loss = cross_entropy(model, ids, int(batch))
+        loss = cross_entropy(model, ids, int(batch), dtype == "bfloat16")
         seconds = time.perf_counter() - began
         forbid_compiling()  # the first round is not counted
         norm = sum(p.grad.double().square().sum().item() for p in model.parameters()) ** 0.5
