@@ -1,6 +1,6 @@
 about: trail against its rivals with half their tokens, and where its lead comes from
 
-methods: [sampo, graphgpo]
+methods: [sampo, gigpo, graphgpo]
 seeds: &five [200, 201, 202, 203, 204]
 baseline: {method: sampo, without: null, dials.rehearse: null}
 
@@ -9,7 +9,8 @@ set:
   checkpoint.every: 0
   episodes.every: 0
 
-# Each arm tries AdamW, and Muon at two rates. A rival has its batch and its rate for AdamW from the study methods.
+# Each arm has four trials: AdamW, Muon at two rates, and more tasks in smaller groups. A rival has its batch and its rate for
+# AdamW from the study methods, where gigpo came second.
 tune: {split: valid}
 
 parts:
@@ -21,34 +22,46 @@ parts:
           adamw: {train.optimizer: adamw}
           low: {train: {optimizer: muon, lr: 5e-4}}
           high: {train: {optimizer: muon, lr: 1.5e-3}}
+          pairs: {train: {optimizer: muon, lr: 1e-3, groups: 32, group_size: 2}}
   - tasks: [sokoban-tiny]
     methods: [trail]
     set: {train.tokens: 3000000}
-    tune: &bold
+    tune:
       grid:
         step:
           adamw: {train: {optimizer: adamw, lr: 3e-3}}
           low: {train: {optimizer: muon, lr: 1e-2}}
           high: {train: {optimizer: muon, lr: 2e-2}}
+          pairs: {train: {optimizer: muon, lr: 1e-2, groups: 32, group_size: 2}}
 
   - {tasks: [alfworld-tiny], set: {train.tokens: 2000000}, tune: {grid: {step: *rival}}}
   - tasks: [alfworld-tiny]
     methods: [trail]
     set: {train.tokens: 1000000}
-    tune: &careful
+    tune:
       grid:
         step:
           adamw: {train: {optimizer: adamw, lr: 2e-3}}
           low: {train: {optimizer: muon, lr: 2e-3}}
           high: {train: {optimizer: muon, lr: 4e-3}}
+          pairs: {train: {optimizer: muon, lr: 2.5e-3, groups: 32, group_size: 2}}
 
-  - {tasks: [webshop-tiny], set: {train.tokens: 600000}, tune: {grid: {step: *rival}}}
-  - {tasks: [webshop-tiny], methods: [trail], set: {train.tokens: 300000}, tune: *careful}
+  # Here it pays to see many products, so all try smaller groups.
+  - tasks: [webshop-tiny]
+    set: {train.tokens: 600000}
+    tune: &shop
+      grid:
+        step:
+          eights: {train: {optimizer: muon, lr: 1.5e-3, groups: 16, group_size: 8, minibatches: 4}}
+          fours: {train: {optimizer: adamw, lr: 1e-3, groups: 32, group_size: 4, minibatches: 4}}
+          pairs: {train: {optimizer: adamw, lr: 2e-3, groups: 64, group_size: 2, minibatches: 4}}
+          muon-pairs: {train: {optimizer: muon, lr: 2e-3, groups: 64, group_size: 2, minibatches: 4}}
+  - {tasks: [webshop-tiny], methods: [trail], set: {train.tokens: 300000}, tune: *shop}
 
   # Episodes here never meet again once they part. All get what SAMPO spends under the recipe, and the recipe's settings.
-  - {tasks: [search-tiny], methods: [sampo, grpo, trail], seeds: &three [200, 201, 202], tune: false, set: {train.tokens: 1000000}}
+  - {tasks: [search-tiny], methods: [sampo, gigpo, trail], seeds: &three [200, 201, 202], tune: false, set: {train.tokens: 1000000}}
   - tasks: [math-tiny]
-    methods: [sampo, grpo, trail]
+    methods: [sampo, gigpo, trail]
     seeds: *three
     tune: false
     set: {train.tokens: 190000, eval: {tasks: 300, times: 1}}
@@ -82,6 +95,7 @@ parts:
           adamw: {train: {optimizer: adamw, lr: 1e-3}}
           low: {train: {optimizer: muon, lr: 2e-3}}
           high: {train: {optimizer: muon, lr: 6e-3}}
+          highest: {train: {optimizer: muon, lr: 1.2e-2}}
   - tasks: [sokoban-tiny]
     methods: [sampo]
     seeds: *three
@@ -94,8 +108,11 @@ findings:
     of: trail
     contrasts:
       - {minus: sampo, where: &sokoban {task: sokoban-tiny, budget: null}}
+      - {minus: gigpo, where: *sokoban}
       - {minus: graphgpo, where: *sokoban}
       - {minus: sampo, where: {task: alfworld-tiny}}
+      - {minus: gigpo, where: {task: alfworld-tiny}}
       - {minus: graphgpo, where: {task: alfworld-tiny}}
       - {minus: sampo, where: {task: webshop-tiny}}
+      - {minus: gigpo, where: {task: webshop-tiny}}
       - {minus: graphgpo, where: {task: webshop-tiny}}
