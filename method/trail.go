@@ -47,8 +47,8 @@ func (h *trail) Choose(b *rl.Batch, r *rl.Round) {
 	for i, left := 0, len(r.Tasks)/2; i < len(h.Pool) && left > 0; i++ {
 		m := &h.Pool[i]
 		for at, task := range r.Tasks {
-			if !m.Out && !taken[at] && task.Part == m.Task.Part { // a mix keeps its shares
-				r.Tasks[at], taken[at], m.Out, left = m.Task, true, true, left-1
+			if m.Due == 0 && !taken[at] && task.Part == m.Task.Part { // a mix keeps its shares
+				r.Tasks[at], taken[at], m.Due, left = m.Task, true, b.Iteration, left-1
 			}
 		}
 	}
@@ -60,7 +60,7 @@ func (h *trail) Credit(_ context.Context, b *rl.Batch) error {
 		m := trailMap{Task: g.Task}
 		if i := slices.IndexFunc(h.Pool, func(m trailMap) bool { return m.Task.ID == g.Task.ID }); i >= 0 {
 			m = h.Pool[i]
-			m.Out, h.Pool = false, slices.Delete(h.Pool, i, i+1)
+			m.Due, h.Pool = 0, slices.Delete(h.Pool, i, i+1)
 		}
 		trails, repeated, strayed := m.add(g)
 		if repeated > 0 {
@@ -77,14 +77,25 @@ func (h *trail) Credit(_ context.Context, b *rl.Batch) error {
 				t.Advantage = -1
 			}
 		}
-		won := func(e rl.Episode) bool { return e.Success }
 		if m.Plays <= h.Replays && slices.ContainsFunc(g.Episodes, won) && slices.ContainsFunc(g.Episodes, func(e rl.Episode) bool { return !won(e) }) {
 			h.Pool = append(h.Pool, m)
 		}
 	}
-	h.Pool = h.Pool[max(0, len(h.Pool)-4*len(b.Groups)):]
+	h.trim(b.Iteration, 4*len(b.Groups))
 	b.Metrics["trail_mapped"], b.Metrics["trail_tangled"] = mapped/float64(len(b.Groups)), h.Trust.tangled()
 	return nil
+}
+
+// trim drops the maps that a filter has kept from coming back, and then the oldest of those that are not being played.
+func (h *trail) trim(iteration, room int) {
+	h.Pool = slices.DeleteFunc(h.Pool, func(m trailMap) bool { return m.Due != 0 && m.Due <= iteration })
+	extra := len(h.Pool) - room
+	h.Pool = slices.DeleteFunc(h.Pool, func(m trailMap) bool {
+		if m.Due == 0 {
+			extra--
+		}
+		return m.Due == 0 && extra >= 0
+	})
 }
 
 // shortestIsBest reports whether the rewards agree with the map: no win is paid less than a loss, or than a win as long.
@@ -118,9 +129,14 @@ func followMap(g rl.Group, trails [][]move, distance map[node]int) {
 	}
 }
 
-// compareWhole is GRPO among the episodes that were played out, since one that was stopped lacks its later rewards.
+func won(e rl.Episode) bool { return e.Success }
+
+// compareWhole is GRPO. An episode that was stopped lacks its later rewards, so it counts only beside a win, which it has missed.
 func compareWhole(b *rl.Batch, g rl.Group) {
-	whole := rl.Group{Episodes: slices.DeleteFunc(slices.Clone(g.Episodes), func(e rl.Episode) bool { return e.Stopped })}
+	whole := g
+	if !slices.ContainsFunc(g.Episodes, won) {
+		whole.Episodes = slices.DeleteFunc(slices.Clone(g.Episodes), func(e rl.Episode) bool { return e.Stopped })
+	}
 	if len(whole.Episodes) > 1 {
 		compareEpisodes(b, whole, plainGRPO.standardise)
 	}

@@ -27,7 +27,7 @@ type trailMap struct {
 	Task  env.Task
 	Moves []move
 	Plays int
-	Out   bool // it has been chosen again, and has yet to come back
+	Due   int // the iteration that it has been chosen again for, or 0
 	// Tangled says that a move has led to two places, by chance or because two states pass for one.
 	Tangled bool
 }

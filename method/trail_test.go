@@ -72,6 +72,39 @@ func TestTrailComesBackToAHalfWonTaskWithItsMap(t *testing.T) {
 	}
 }
 
+func TestWithoutItsMapTrailSetsAWinAgainstThoseThatCircled(t *testing.T) {
+	got := advantagesOf(t, with(t, `"advantage": "trail", "trail_graph": false`), walks("", "a!", "acaca"))
+	if got[0] <= 0 || got[1] >= 0 {
+		t.Errorf("the advantages are %v", got)
+	}
+}
+
+func TestUnderALagATaskKeepsItsMapWhileItIsPlayed(t *testing.T) {
+	m, plays := named(t, "trail"), map[string]int{}
+	var waiting *rl.Batch
+	for i := 1; i <= 60; i++ {
+		next, r := batchOf(m), rl.Round{}
+		for j := range 8 {
+			r.Tasks = append(r.Tasks, env.Task{ID: strconv.Itoa(8*i + j)})
+		}
+		next.Iteration = i
+		m.Choose(next, &r)
+		for _, task := range r.Tasks {
+			if plays[task.ID]++; plays[task.ID] > 3 {
+				t.Fatalf("task %s is played a fourth time", task.ID)
+			}
+			next.Groups = append(next.Groups, walks(task.ID, "ab!", "ac."))
+		}
+		if waiting != nil {
+			must(t, m.Credit(t.Context(), waiting))
+		}
+		waiting = next
+	}
+	if len(plays) > 8*60-100 {
+		t.Errorf("%d tasks were played, so hardly any came back", len(plays))
+	}
+}
+
 func TestTrailsMemoryIsBoundedAndSurvivesACheckpoint(t *testing.T) {
 	const keys = `"advantage": "trail", "rehearse": 3, "rehearse_tokens": 20`
 	m, r := with(t, keys), seeded(1)
