@@ -47,8 +47,14 @@ func (t *Trainer) branch(ctx context.Context, l config.Loader, from *rundir.Pare
 	// record only while it plays the same game.
 	t.origin, s.Remedies, s.Advised, s.Skipped = branched, guard.Remedy{}, nil, 0
 	s.Guard.Strikes, s.Guard.Muted, s.Guard.Wary = 0, 0, false
-	if changed, err = changes(l, parent, t.Config, under("env.", "rollout.")); changed != "" {
+	if changed, err = changes(l, parent, t.Config, under("env.", "rollout.")); err != nil {
+		return err
+	} else if changed != "" {
 		s.Guard = guard.Guard{}
+	}
+	// A method may remember tasks and turns, which other data could lack or hold out.
+	if changed, err = changes(l, parent, t.Config, under("env.")); changed != "" || parent.Manifest.Data != t.Source.Info().Digest {
+		s.RL = nil
 	}
 	return cmp.Or(err, t.Engine.Load(ctx, dir))
 }

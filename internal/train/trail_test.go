@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"arlarena/env"
+	"arlarena/internal/rundir"
 	"arlarena/internal/seed"
 )
 
@@ -81,5 +82,19 @@ func TestTrailIsNoWorseThanGRPOWhereItsMapWouldMislead(t *testing.T) {
 		if t.Logf("%s: grpo wins %.2f, and trail %.2f", trap, success[0], success[1]); success[1] < success[0]-0.03 {
 			t.Errorf("trail is worse on %s", trap)
 		}
+	}
+}
+
+func TestABranchOntoOtherTasksForgetsThePoolAndTheLessons(t *testing.T) {
+	parent := branch(t, "method=trail").succeeds(t)
+	for keys, remembers := range map[string]bool{"": true, "env.draws=300": false} {
+		a := branch(t, "method=trail "+keys)
+		a.From = &rundir.Parent{Run: parent.Dir, Iteration: 2}
+		a.adjust = func(tr *Trainer) {
+			if got := tr.state.RL["lessons"] != nil; got != remembers {
+				t.Errorf("with %q, it remembers: %v", keys, got)
+			}
+		}
+		a.succeeds(t)
 	}
 }
