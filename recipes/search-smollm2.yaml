@@ -36,6 +36,8 @@ methods:
   # The mean over a short reply moves further than the mean over a long one.
   gspo: {eps_low: 0.03, eps_high: 0.03}
   sampo: {eps_low: 0.03, eps_high: 0.03}
+  # Here a prompt costs far more than its replies, so few are played or rehearsed.
+  trail: {rehearse: 4, kl_coef: 0, train: {groups: 4, group_size: 12, minibatches: 1}}
 
 eval:
   tasks: 160
