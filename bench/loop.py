@@ -40,7 +40,6 @@ class Loop:
     def __init__(self, folder: str, batch: int, settings: dict[str, Any]) -> None:
         self.batch, self.settings = batch, settings
         self.policy = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
-        self.policy.get_input_embeddings().padding_idx = None  # we train every token's embedding
         self.reference = copy.deepcopy(self.policy).requires_grad_(False)
         self.bf16 = settings["dtype"] == "bfloat16"
         if self.bf16:  # autocast would cast frozen weights anew in every pass

@@ -53,6 +53,9 @@ func sokobanVsTransformers(ctx context.Context, c *command) (_ figures, err erro
 		if err != nil {
 			return nil, err
 		}
+		if len(ours.Updates) == 0 {
+			return nil, errors.New("every episode had the same return, so there was no update to time: give --policy, or more --turns or --groups")
+		}
 		var theirs peerIteration
 		if err := d.theirs.ask(map[string]any{"waves": waves(ours.Rounds, tokenizer), "updates": ours.Updates}, &theirs); err != nil {
 			return nil, err

@@ -34,7 +34,6 @@ def main() -> None:
     folder, batch, dtype = protocol.arguments()
     keep_freed_memory()
     model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32).train()
-    model.get_input_embeddings().padding_idx = None  # we train every token's embedding
     compile_layers(model)
     for sequences in protocol.questions(f"PyTorch {torch.__version__}"):
         ids = torch.tensor(sequences)
