@@ -53,6 +53,9 @@ func (t *Tokenizer) ownTemplates() (_ templateSet, name string, err error) {
 	if err := f.decode(processorTemplateFile, &processor); err != nil || processor.Templates["default"] != "" {
 		return processor.Templates, f.path(processorTemplateFile), err
 	}
+	if _, there := f.files[templateFile]; there {
+		return nil, "", fmt.Errorf("%s is empty: restore it, or remove it if the model has no chat template", f.path(templateFile))
+	}
 	return templateSet{"default": plainTemplate}, plainName, nil
 }
 

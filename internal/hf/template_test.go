@@ -70,3 +70,8 @@ func TestARunawayTemplateIsTriedOnce(t *testing.T) {
 	tok := must(load(t, files{templateFile: "{% macro m() %}{{ m() }}{% endmacro %}{{ m() if messages | length > 1 }}{{ messages }}"}))
 	wantError(t, tok.CheckTemplate(nil), "chat_template.jinja", "100 deep")
 }
+
+func TestAnEmptyTemplateFileDoesNotPassForNone(t *testing.T) {
+	_, err := load(t, files{templateFile: ""})
+	wantError(t, err, "chat_template.jinja is empty")
+}
