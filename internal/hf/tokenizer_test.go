@@ -71,7 +71,11 @@ func TestReplyFrame(t *testing.T) {
 		"Use <think>. {{ messages | map(attribute='content') | join }}": {"", 5},
 		"": {"", 5},
 	} {
-		tok := must(load(t, files{templateFile: template}))
+		folder := files{templateFile: template}
+		if template == "" {
+			folder = nil
+		}
+		tok := must(load(t, folder))
 		if got := must(tok.ReplyFrame(map[string]any{"enable_thinking": false})); got != want || !slices.Contains(tok.EndTokens(), got.End) {
 			t.Errorf("%s: got %+v among %v, want %+v", template, got, tok.EndTokens(), want)
 		}
