@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -24,6 +25,26 @@ type curve struct {
 // colours is how many curves a panel has at most, besides the baseline.
 const colours = 6
 
+// palette remembers the first colour of each name, so that an arm looks the same in every panel where that is free.
+type palette map[string]int
+
+func (p palette) paint(names []string) []int {
+	paints := make([]int, len(names))
+	for i, name := range names {
+		if !slices.Contains(paints, p[name]) {
+			paints[i] = p[name]
+		}
+	}
+	for i, name := range names {
+		for c := 1; paints[i] == 0; c++ {
+			if !slices.Contains(paints, c) {
+				paints[i], p[name] = c, cmp.Or(p[name], c)
+			}
+		}
+	}
+	return paints
+}
+
 var iterations = results.Cost{Name: "iteration", Of: func(p results.Point) float64 { return float64(p.Iteration) }}
 
 // axes are tokens and, without a budget of them, iterations.
@@ -45,9 +66,15 @@ func (g *group) panels(costs ...results.Cost) (panels []*panel) {
 	for at := range n {
 		for _, cost := range costs {
 			p := &panel{title: g.shared.String(), axis: cost.Name}
-			for i, a := range slices.Concat(baseline, others[at*len(others)/n:(at+1)*len(others)/n]) {
+			part := others[at*len(others)/n : (at+1)*len(others)/n]
+			var names []string
+			for _, a := range part {
+				names = append(names, g.name(a))
+			}
+			paints := slices.Concat(make([]int, len(baseline)), g.palette.paint(names))
+			for i, a := range slices.Concat(baseline, part) {
 				if c := a.curve(cost); len(c.x) > 0 && !slices.ContainsFunc(c.x, math.IsNaN) {
-					c.name, c.colour = g.name(a), i+1-len(baseline)
+					c.name, c.colour = g.name(a), paints[i]
 					p.curves = append(p.curves, c)
 				}
 			}

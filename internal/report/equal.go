@@ -44,7 +44,7 @@ func cutAll(level results.Level, arms []*arm) []*arm {
 func (g *group) levelled(measure string) (*group, results.Level) {
 	level := levelOf(measure, g.arms)
 	level.Even = level.Even || len(g.arms) == 1 || !(level.Most > 0) // an arm without RL is compared with what RL comes to
-	return &group{g.shared, cutAll(level, g.arms)}, level
+	return &group{g.shared, cutAll(level, g.arms), g.palette}, level
 }
 
 // holm has the adjusted p-value of each arm's difference from the baseline.
@@ -64,7 +64,11 @@ func (g *group) addHolm(t *table) {
 	}
 	t.Header = append(t.Header, "p (Holm)")
 	for i := range g.arms {
-		t.Rows[i] = append(t.Rows[i], cell{Text: spell("%.3f", p[i]), Strong: p[i] < 0.05})
+		text := spell("%.3f", p[i])
+		if p[i] < 0.001 {
+			text = "<0.001"
+		}
+		t.Rows[i] = append(t.Rows[i], cell{Text: text, Strong: p[i] < 0.05})
 	}
 }
 

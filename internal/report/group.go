@@ -10,11 +10,13 @@ import (
 
 // group is the arms that are compared with one baseline, which comes first.
 type group struct {
-	shared results.Labels
-	arms   []*arm
+	shared  results.Labels
+	arms    []*arm
+	palette palette // the report's
 }
 
 func (r *Report) groups() (groups []*group) {
+	colours := palette{}
 	for _, a := range r.arms {
 		shared := slices.DeleteFunc(slices.Clone(a.Labels), func(l results.Label) bool { return r.plan.Baseline.Has(l.Name) })
 		if a.baseline == nil {
@@ -22,7 +24,7 @@ func (r *Report) groups() (groups []*group) {
 		}
 		i := slices.IndexFunc(groups, func(g *group) bool { return g.shared.Same(shared) })
 		if i < 0 {
-			i, groups = len(groups), append(groups, &group{shared: shared})
+			i, groups = len(groups), append(groups, &group{shared: shared, palette: colours})
 		}
 		if g := groups[i]; a.baseline == a {
 			g.arms = slices.Insert(g.arms, 0, a)

@@ -141,3 +141,11 @@ func TestEqualSeedsProveLittle(t *testing.T) {
 	// Three equal draws leave a chance of up to 0.708 for any other value.
 	contains(t, text, "| 75.0 [21.9, 92.7] | – | inconclusive |", "| +25.0 [−63.4, +78.1] | – | inconclusive |", "| 1k | – | inconclusive |")
 }
+
+func TestAnArmKeepsItsColourAcrossPanels(t *testing.T) {
+	p := palette{}
+	got := fmt.Sprint(p.paint([]string{"a", "b", "c"}), p.paint([]string{"d", "c", "a"}), p.paint([]string{"b", "d"}))
+	if got != "[1 2 3] [2 3 1] [2 1]" {
+		t.Errorf("the colours are %s", got)
+	}
+}
