@@ -40,7 +40,7 @@ methods:
   # The mean over a short reply moves further than the mean over a long one.
   gspo: {eps_low: 0.03, eps_high: 0.03}
   sampo: {eps_low: 0.03, eps_high: 0.03}
-  trail.train: {optimizer: muon, lr: 2.5e-3, groups: 8, minibatches: 2, passes: 1}
+  trail.train: {optimizer: muon, lr: 2.0e-3, groups: 8, minibatches: 2, passes: 1}
 
 eval:
   tasks: 0

@@ -90,4 +90,4 @@ when:
       grpo-decoupled.train: {groups: 8, lr: 3e-4}
       arpo-replay.train: {groups: 32, lr: 1e-3}
       seeupo.train: {groups: 8, lr: 3e-4}
-      trail.train: {groups: 16, lr: 1e-3}
+      trail.train: {groups: 16, lr: 1e-3, optimizer: muon} # from the study efficiency

@@ -40,7 +40,7 @@ methods:
   # The mean over a short reply moves further than the mean over a long one.
   gspo: {eps_low: 0.03, eps_high: 0.03}
   sampo: {eps_low: 0.03, eps_high: 0.03}
-  trail.train: {optimizer: muon, lr: 1.0e-2, groups: 16, minibatches: 2, passes: 1}
+  trail.train: {optimizer: muon, lr: 1.0e-2, groups: 32, group_size: 2, minibatches: 2, passes: 1}
   graphgpo: {graph_gamma: 0.8}
 
 eval:

@@ -38,7 +38,7 @@ methods:
   # The mean over a short reply moves further than the mean over a long one.
   gspo: {eps_low: 0.03, eps_high: 0.03}
   sampo: {eps_low: 0.03, eps_high: 0.03}
-  trail.train: {optimizer: muon, lr: 2.5e-3, groups: 8, minibatches: 2, passes: 1}
+  trail.train: {lr: 2.0e-3, groups: 64, group_size: 2, passes: 1}
   graphgpo: {graph_gamma: 0.2}
 
 eval:

@@ -25,7 +25,7 @@ parts:
           pairs: {train: {optimizer: muon, lr: 1e-3, groups: 32, group_size: 2}}
   - tasks: [sokoban-tiny]
     methods: [trail]
-    set: {train.tokens: 3000000}
+    set: {train: {tokens: 3000000, groups: 16, group_size: 4}}
     tune:
       grid:
         step:
@@ -58,8 +58,18 @@ parts:
           muon-pairs: {train: {optimizer: muon, lr: 2e-3, groups: 64, group_size: 2, minibatches: 4}}
   - {tasks: [webshop-tiny], methods: [trail], set: {train.tokens: 300000}, tune: *shop}
 
-  # Episodes here never meet again once they part. All get what SAMPO spends under the recipe, and the recipe's settings.
-  - {tasks: [search-tiny], methods: [sampo, gigpo, trail], seeds: &three [200, 201, 202], tune: false, set: {train.tokens: 1000000}}
+  # Episodes here never meet again once they part. All get what SAMPO spends under the recipe.
+  - tasks: [search-tiny]
+    methods: [sampo, gigpo, trail]
+    seeds: &three [200, 201, 202]
+    set: {train.tokens: 1000000}
+    tune:
+      grid:
+        step:
+          low: {train: {optimizer: adamw, lr: 3e-4, groups: 16}}
+          high: {train: {optimizer: adamw, lr: 1e-3, groups: 16}}
+          muon: {train: {optimizer: muon, lr: 1e-3, groups: 16}}
+          wide: {train: {optimizer: muon, lr: 1e-3, groups: 64}}
   - tasks: [math-tiny]
     methods: [sampo, gigpo, trail]
     seeds: *three
@@ -71,7 +81,7 @@ parts:
     methods: [sampo, trail]
     seeds: *three
     tune: false
-    set: &small {train.tokens: 1000000, eval.times: 2}
+    set: &small {train.tokens: 1000000, eval.times: 2, methods.trail.train: {groups: 16, group_size: 4}}
     vary: {budget: &short {1M: {}}}
   - tasks: [sokoban-tiny]
     methods: [trail]

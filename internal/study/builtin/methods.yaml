@@ -21,7 +21,7 @@ parts:
     seeds: &five [100, 101, 102, 103, 104]
     set:
       train: {tokens: 2000000, minibatches: 4}
-      methods.trail.train.minibatches: 2
+      methods.trail.train: {minibatches: 2, group_size: 4}
       # Without these two terms a turn with no advantage is not computed, which halves the time.
       methods.all: &bare {kl_coef: 0, entropy_coef: 0}
     tune:
@@ -43,7 +43,7 @@ parts:
       methods: {trail: *rehearsed}
 
   - tasks: [webshop-tiny]
-    set: {train.tokens: 200000, methods.all: *bare, eval.times: 2}
+    set: {train.tokens: 200000, methods: {all: *bare, trail.train: {minibatches: 2, group_size: 8}}, eval.times: 2}
     tune:
       grid: {train.groups: [4, 16], train.lr: [3e-4, 1e-3]}
       methods: {trail: *rehearsed}
