@@ -187,7 +187,7 @@ func TestTuningOnASplitOfItsOwn(t *testing.T) {
 
 func TestAMethodThatDoesNotSuitIsNotApplicable(t *testing.T) {
 	s, err := parse(small + `
-methods: [grpo, igpo, opd]
+methods: [igpo, grpo, opd] # the first to need a start is one that cannot run
 findings: [{claim: it helps, of: igpo, minus: grpo}]
 tune: {split: valid}
 parts:
@@ -202,8 +202,8 @@ parts:
 	defer lock.Close()
 	failed, err := r.Run(t.Context())
 	must(t, err)
-	for i, want := range []string{"finished ", "not applicable it needs a gold answer", "not applicable it needs a teacher (dials.teacher)", "finished "} {
-		if run := r.folder().Run(r.Arms[i].RunDir(5)); failed > 0 || string(run.State)+" "+run.Note != want || exists(r.path(r.Arms[i].TrialDir(0, 1000))) != (i == 0) {
+	for i, want := range []string{"not applicable it needs a gold answer", "finished ", "not applicable it needs a teacher (dials.teacher)", "finished "} {
+		if run := r.folder().Run(r.Arms[i].RunDir(5)); failed > 0 || string(run.State)+" "+run.Note != want || exists(r.path(r.Arms[i].TrialDir(0, 1000))) != (i == 1) {
 			t.Errorf("%d failed, and %s is %s: %s", failed, r.Arms[i].Labels, run.State, run.Note)
 		}
 	}

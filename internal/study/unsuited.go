@@ -25,6 +25,19 @@ func (r *Runner) dropUnsuited(probeKey, lacks string) {
 	}
 	r.queue = slices.DeleteFunc(r.queue, func(j *job) bool { return !j.clone && j.setup.probeKey() == probeKey })
 	r.tunings = slices.DeleteFunc(r.tunings, func(t *tuning) bool { return r.lacks(t.arm) != "" })
+
+	// A start has the setup of the first job to need it, and would fail for the same want.
+	for name, start := range r.starts {
+		if start.setup.probeKey() != probeKey {
+			continue
+		}
+		if i := slices.IndexFunc(r.queue, func(j *job) bool { return j.start == start }); i >= 0 {
+			start.setup = r.queue[i].setup
+		} else {
+			delete(r.starts, name)
+			r.queue = slices.DeleteFunc(r.queue, func(j *job) bool { return j == start })
+		}
+	}
 }
 
 // tellUnsuited names the arms that are left out. It is an error if that is all of them.
