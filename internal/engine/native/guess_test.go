@@ -51,3 +51,28 @@ func TestGuessesSaveStepsAndChangeNoSample(t *testing.T) {
 		}
 	}
 }
+
+func TestGuesserExpectsACopyOnlyOfRepliesThatCopy(t *testing.T) {
+	for _, copies := range []bool{true, false} {
+		rng, g := rand.New(rand.NewPCG(1, 4)), new(guesser)
+		var tokens []int32
+		for range 20 {
+			tokens = tokens[:0]
+			for _, token := range rng.Perm(50000)[:40] {
+				tokens = append(tokens, int32(token))
+			}
+			for at := 10; at < 30; at++ {
+				next := tokens[at]
+				if !copies {
+					next = tokens[rng.IntN(40)]
+				}
+				g.learn(tokens, next)
+				tokens = append(tokens, next)
+			}
+		}
+		token, chance := g.next([]int32{1, 2, 3, 4, 5, 6, 7, 8, 7, 9, 1, 2, 3, 4, 5, 6, 7})
+		if token != 8 || copies != (chance > 0.9) {
+			t.Errorf("after replies that copy (%t), the guess is %d with a chance of %.2f", copies, token, chance)
+		}
+	}
+}

@@ -130,6 +130,7 @@ func (e *Engine) equip(a *arch, threads int) {
 	e.heads, e.cache = newHeads(e.model), newCache(a, e.cacheRows)
 	if !e.model.byRows {
 		e.sampler.guesser = new(guesser)
+		e.sampler.tokenShare = float64(4*2*a.kvDim()*a.Layers) / float64(measure(a, e.forms.frozen).bytes())
 	}
 }
 
@@ -138,7 +139,7 @@ func (e *Engine) Pin(context.Context) (engine.Sampler, error) {
 	e.busy.Lock()
 	defer e.busy.Unlock()
 	if e.pinned == nil {
-		e.pinned = &Engine{info: e.info, tokenizer: e.tokenizer, budget: e.budget, policy: e.like(e.forms.frozen, e.base)}
+		e.pinned = &Engine{info: e.info, tokenizer: e.tokenizer, budget: e.budget, forms: e.forms, policy: e.like(e.forms.frozen, e.base)}
 		e.pinned.equip(e.model.arch, e.model.pool.Threads())
 	}
 	e.pinned.busy.Lock()

@@ -27,8 +27,18 @@ type sampler struct {
 	draws    []*distribution // for the wanted rows of the pass
 	logits   rows
 
-	drawing []*job   // those that this step gives a distribution
-	guesser *guesser // nil if the weights stay in cache
+	turns []turn // what this step computes for each job, guesses apart
+	rows  int    // in those, and in the guesses so far
+	drawn int    // how many of the rows get a distribution
+
+	guesser    *guesser // nil if the weights stay in cache
+	tokenShare float64  // the size of a token's keys and values, as a share of the weights'
+}
+
+// turn is a job's share of a step: its tokens from here to the end of its path.
+type turn struct {
+	*job
+	from int
 }
 
 // Sample implements [engine.Sampler].
@@ -99,7 +109,7 @@ func (e *Engine) plan() {
 	s, c := &e.sampler, e.cache
 	s.step++
 	s.pass.reset()
-	s.draws, s.drawing = s.draws[:0], s.drawing[:0]
+	s.draws, s.turns, s.rows, s.drawn = s.draws[:0], s.turns[:0], 0, 0
 	need := len(s.active[0].tokens) - len(s.active[0].path)
 	if c.spare() < need+len(s.active) {
 		c.sweep(s.active, need+len(s.active)+c.capacity/4)
@@ -111,7 +121,7 @@ func (e *Engine) plan() {
 	// Once a job has had to wait, newer ones may not start on a prompt and take the room that it waits for.
 	waiting := false
 	for i, j := range s.active {
-		if len(s.draws) == maxDraws || len(s.pass.tokens) >= e.microBatch {
+		if s.drawn == maxDraws || s.rows >= e.microBatch {
 			break
 		}
 		j.follow(c) // other jobs of this step may have added to its path
@@ -122,14 +132,24 @@ func (e *Engine) plan() {
 		}
 		e.planJob(j)
 	}
-	if s.guesser != nil && !waiting {
-		e.planGuesses()
+	drawing := s.drawn
+	for _, t := range s.turns {
+		tokens, path := t.tokens[:len(t.path)], t.path
+		if s.guesser != nil && !waiting && len(path) == len(t.tokens) {
+			tokens, path = e.guess(t.job, drawing)
+		}
+		// One chain, so that the guesses share the job's reading of the cache.
+		s.pass.addChain(tokens[t.from:], path, e.model.blockLen())
+		for at := len(t.tokens) - 1; at < len(path); at++ {
+			s.pass.wanted = append(s.pass.wanted, int32(len(s.pass.tokens)-len(path)+at))
+			s.draws = append(s.draws, c.claim(path[at], t.invTemp))
+		}
 	}
 	s.computed += len(s.pass.tokens)
 	s.pass.markWanted()
 }
 
-// planJob adds the rows that j needs before it can draw, or as many as fit in the pass.
+// planJob takes the rows that j needs before it can draw, or as many as fit in the pass.
 func (e *Engine) planJob(j *job) {
 	s, c := &e.sampler, e.cache
 	from := len(j.path)
@@ -141,14 +161,13 @@ func (e *Engine) planJob(j *job) {
 		c.nodes[j.tip()].step = s.step
 		from--
 	}
-	end := min(len(j.tokens), from+e.microBatch-len(s.pass.tokens))
+	end := min(len(j.tokens), from+e.microBatch-s.rows)
 	for len(j.path) < end {
 		j.path = append(j.path, c.add(j.tip(), j.tokens[len(j.path)], s.step))
 	}
-	s.pass.addChain(j.tokens[from:end], j.path, e.model.blockLen())
+	s.turns, s.rows = append(s.turns, turn{j, from}), s.rows+end-from
 	if end == len(j.tokens) {
-		s.pass.wanted = append(s.pass.wanted, int32(len(s.pass.tokens)-1))
-		s.draws, s.drawing = append(s.draws, c.claim(j.tip(), j.invTemp)), append(s.drawing, j)
+		s.drawn++
 	}
 }
 
