@@ -15,6 +15,7 @@ var avx2Set = set{
 	roundRows:       roundRowsAVX2,
 	pairRows:        pairRowsAVX2,
 	pairAlong:       pairAlongAVX2,
+	dither:          ditherAVX2,
 	unpair:          unpairAVX2,
 	maxIndex:        maxIndexAVX2,
 	dots:            dotsAVX2,
@@ -59,6 +60,9 @@ func pairRowsAVX2(dst, src []float32, ldd, lds, rows, n int)
 
 //go:noescape
 func pairAlongAVX2(dst, src []float32, blocks int)
+
+//go:noescape
+func ditherAVX2(dst, x, noise []float32)
 
 //go:noescape
 func unpairAVX2(dst, src []float32, rows int)

@@ -5300,6 +5300,48 @@ loop1:
 	VZEROUPPER
 	RET
 
+// func ditherAVX2(dst []float32, x []float32, noise []float32)
+// Requires: AVX, AVX2
+TEXT ·ditherAVX2(SB), NOSPLIT, $0-72
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), BX
+	MOVQ    noise_base+48(FP), CX
+	MOVQ    x_len+32(FP), DX
+	SHLQ    $0x02, DX
+	MOVQ    x_len+32(FP), SI
+	ANDQ    $-32, DX
+	ANDQ    $+7, SI
+	LEAQ    tailMask<>+32(SB), DI
+	NEGQ    SI
+	VMOVUPS (DI)(SI*4), Y0
+	NEGQ    SI
+	MOVQ    $+0, DI
+	CMPQ    DX, $0x00000000
+	JEQ     skip1
+
+vector2:
+	VMOVUPS (BX)(DI*1), Y1
+	VMOVUPS (CX)(DI*1), Y2
+	VPADDD  Y2, Y1, Y3
+	VANDPS  constffff0000<>+0(SB), Y3, Y4
+	VMOVUPS Y4, (AX)(DI*1)
+	ADDQ    $+32, DI
+	CMPQ    DI, DX
+	JLT     vector2
+
+skip1:
+	CMPQ       SI, $0x00000000
+	JEQ        skip3
+	VMASKMOVPS (BX)(DI*1), Y0, Y1
+	VMASKMOVPS (CX)(DI*1), Y0, Y2
+	VPADDD     Y2, Y1, Y3
+	VANDPS     constffff0000<>+0(SB), Y3, Y4
+	VMASKMOVPS Y4, Y0, (AX)(DI*1)
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func unpairAVX2(dst []float32, src []float32, rows int)
 // Requires: AVX, AVX2
 TEXT ·unpairAVX2(SB), NOSPLIT, $0-56

@@ -15,6 +15,7 @@ var avx512Set = set{
 	roundRows:       roundRowsAVX512,
 	pairRows:        pairRowsAVX512,
 	pairAlong:       pairAlongAVX512,
+	dither:          ditherAVX512,
 	unpair:          unpairAVX512,
 	maxIndex:        maxIndexAVX512,
 	dots:            dotsAVX512,
@@ -59,6 +60,9 @@ func pairRowsAVX512(dst, src []float32, ldd, lds, rows, n int)
 
 //go:noescape
 func pairAlongAVX512(dst, src []float32, blocks int)
+
+//go:noescape
+func ditherAVX512(dst, x, noise []float32)
 
 //go:noescape
 func unpairAVX512(dst, src []float32, rows int)

@@ -10225,6 +10225,49 @@ loop1:
 	VZEROUPPER
 	RET
 
+// func ditherAVX512(dst []float32, x []float32, noise []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·ditherAVX512(SB), NOSPLIT, $0-72
+	VBROADCASTSS constffff0000<>+0(SB), Z0
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), BX
+	MOVQ         noise_base+48(FP), CX
+	MOVQ         x_len+32(FP), DX
+	SHLQ         $0x02, DX
+	MOVQ         x_len+32(FP), SI
+	ANDQ         $-64, DX
+	ANDQ         $+15, SI
+	MOVQ         $+0, DI
+	BTSQ         SI, DI
+	SUBQ         $+1, DI
+	KMOVW        DI, K1
+	MOVQ         $+0, DI
+	CMPQ         DX, $0x00000000
+	JEQ          skip1
+
+vector2:
+	VMOVUPS (BX)(DI*1), Z1
+	VMOVUPS (CX)(DI*1), Z2
+	VPADDD  Z2, Z1, Z3
+	VANDPS  Z0, Z3, Z4
+	VMOVUPS Z4, (AX)(DI*1)
+	ADDQ    $+64, DI
+	CMPQ    DI, DX
+	JLT     vector2
+
+skip1:
+	CMPQ      SI, $0x00000000
+	JEQ       skip3
+	VMOVUPS.Z (BX)(DI*1), K1, Z1
+	VMOVUPS.Z (CX)(DI*1), K1, Z2
+	VPADDD    Z2, Z1, Z3
+	VANDPS    Z0, Z3, Z4
+	VMOVUPS   Z4, K1, (AX)(DI*1)
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func unpairAVX512(dst []float32, src []float32, rows int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·unpairAVX512(SB), NOSPLIT, $0-56

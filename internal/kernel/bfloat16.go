@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"sync"
 )
@@ -38,23 +37,6 @@ func (s *set) checkPaired() error {
 		}
 	}
 	return nil
-}
-
-// Pack sets dst.Packed to src.Data, rounded.
-func Pack(p *Pool, dst, src Matrix) {
-	require(dst.Out == src.Out && dst.In == src.In && len(dst.Packed) >= PackedLen(dst.Out, dst.In) && len(src.Data) >= MatrixLen(src.Out, src.In), "Pack")
-	const panelsAtOnce = 16
-	panels, words := ceilDiv(src.Out, panel), ceilDiv(src.In, 2)
-	p.For(ceilDiv(panels, panelsAtOnce), func(_, task int) {
-		for i := task * panelsAtOnce; i < min(panels, (task+1)*panelsAtOnce); i++ {
-			active.stage(paired, dst.Packed[i*words*panel:], src.Data[i*src.In*panel:], panel, panel, src.In, panel)
-		}
-	})
-}
-
-// IsBF16 reports whether Pack would lose nothing of x.
-func IsBF16(x []float32) bool {
-	return !slices.ContainsFunc(x, func(v float32) bool { return math.Float32bits(v)&0xffff != 0 || roundBF16(v) != v })
 }
 
 // form is how a product takes an operand that is stored in float32.

@@ -3,6 +3,7 @@ package kernel
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -75,7 +76,7 @@ func TestBF16ProductsAreOneChain(t *testing.T) {
 				BackwardWeight(p, dw, b, a, rows)
 				return [][]float32{gotY, gotX, dw.Data}
 			}
-			wide, packed := t.pack(roundAll(weights), out, in), Matrix{Out: out, In: in, Packed: fenced[float32](t.T, PackedLen(out, in))}
+			wide, packed := t.pack(roundWeights(weights, in), out, in), Matrix{Out: out, In: in, Packed: fenced[float32](t.T, PackedLen(out, in))}
 			Pack(pools[i%2], packed, t.pack(weights, out, in))
 			want := map[bool][][]float32{false: products(nil, wide, x, y), true: products(nil, wide, roundAll(x), roundAll(y))}
 			for name, loops := range map[string]*pairedLoops{"none": nil, "twins": &goPaired, "own": own} {
@@ -88,6 +89,41 @@ func TestBF16ProductsAreOneChain(t *testing.T) {
 			}
 		}
 	})
+}
+
+func roundWeights(weights []float32, in int) []float32 {
+	rounded := make([]float32, len(weights))
+	for j, w := range weights {
+		rounded[j] = roundWeight(w, j/in, j%in)
+	}
+	return rounded
+}
+
+func TestPackedWeightsFollowTheSmallestSteps(t *testing.T) {
+	const out, in, start, gap = 200, 301, -1.25, 0x1p-7 // from one bfloat16 to the next
+	for _, share := range []float32{0, 0.02, -0.3, 0.5, 0.98} {
+		trained := Matrix{Out: out, In: in, Data: make([]float32, MatrixLen(out, in)), Packed: make([]float32, PackedLen(out, in)), Round: true}
+		frozen := Matrix{Out: out, In: in, Packed: make([]float32, PackedLen(out, in)), Round: true}
+		row := slices.Repeat([]float32{start + share*gap}, in)
+		for o := range out {
+			trained.SetRow(o, row)
+			frozen.SetRow(o, row)
+		}
+		Pack(nil, trained, trained)
+		trial{T: t}.same("the weights of a frozen copy", frozen.Packed, trained.Packed)
+		moved := 0.0
+		for o := range out {
+			trained.Lookup(row, o)
+			for _, w := range row {
+				if moved += float64(w-start) / gap / (out * in); math.Abs(float64(w-start)/gap-float64(share)) >= 1 {
+					t.Fatalf("%g of a gap from %g became %g", share, start, w)
+				}
+			}
+		}
+		if math.Abs(moved-float64(share)) > 0.01 {
+			t.Errorf("a step of %g of a gap moved the packed weights by %g on average", share, moved)
+		}
+	}
 }
 
 func TestFrozenRows(t *testing.T) {

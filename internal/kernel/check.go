@@ -43,6 +43,7 @@ var probes = []probe{
 		s.pairAlong(f[0], f[1], rows)
 		unpairGo(f[2], f[0], rows)
 	}},
+	{"dither", false, func(s *set, f [5][]float32, _ []int32, _, n int) { s.dither(f[0], f[1][:n], noise) }},
 	{"unpair", false, func(s *set, f [5][]float32, _ []int32, rows, _ int) { s.unpair(f[0], f[1], rows) }},
 	{"mix", true, func(s *set, f [5][]float32, idx []int32, rows, n int) {
 		s.mix(f[0], f[1], f[2], idx[:min(n, 3)], panel, probeDim, rows, probeDim, (rows+n)%2 == 0)

@@ -59,7 +59,7 @@ func (m Matrix) SetRow(o int, src []float32) {
 	for i := 0; i < m.In; i += 2 {
 		var two [2]float32
 		if copy(two[:], src[i:m.In]); m.Round {
-			two = [2]float32{roundBF16(two[0]), roundBF16(two[1])}
+			two = [2]float32{roundWeight(two[0], o, i), roundWeight(two[1], o, i+1)}
 		}
 		row[i/2*panel] = word(two[0], two[1])
 	}

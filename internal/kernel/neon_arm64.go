@@ -15,6 +15,7 @@ var neonSet = set{
 	roundRows:       roundRowsNEON,
 	pairRows:        pairRowsNEON,
 	pairAlong:       pairAlongNEON,
+	dither:          ditherNEON,
 	unpair:          unpairNEON,
 	maxIndex:        maxIndexNEON,
 	dots:            dotsNEON,
@@ -59,6 +60,9 @@ func pairRowsNEON(dst, src []float32, ldd, lds, rows, n int)
 
 //go:noescape
 func pairAlongNEON(dst, src []float32, blocks int)
+
+//go:noescape
+func ditherNEON(dst, x, noise []float32)
 
 //go:noescape
 func unpairNEON(dst, src []float32, rows int)

@@ -8212,6 +8212,91 @@ loop1:
 	BGE loop1
 	RET
 
+// func ditherNEON(dst []float32, x []float32, noise []float32)
+TEXT ·ditherNEON(SB), NOSPLIT, $0-72
+	MOVD $0xffff0000, R17
+	VDUP R17, V0.S4
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD noise_base+48(FP), R2
+	MOVD x_len+32(FP), R3
+	LSL $2, R3
+	MOVD x_len+32(FP), R4
+	AND $-16, R3
+	AND $3, R4
+	MOVD $0, R5
+	CMP $0, R3
+	BEQ skip1
+
+vector2:
+	ADD R5<<0, R1, R16
+	FMOVQ 0(R16), F1
+	ADD R5<<0, R2, R16
+	FMOVQ 0(R16), F2
+	WORD $0x4ea28423 // add v3.4s, v1.4s, v2.4s
+	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
+	ADD R5<<0, R0, R16
+	FMOVQ F4, 0(R16)
+	ADD $16, R5
+	CMP R3, R5
+	BLT vector2
+
+skip1:
+	CMP $0, R4
+	BEQ skip3
+	VMOVI $0, V1.B16
+	ADD R5<<0, R1, R16
+	MOVWU 0(R16), R17
+	VMOV R17, V1.S[0]
+	CMP $1, R4
+	BEQ lanes4
+	ADD R5<<0, R1, R16
+	MOVWU 4(R16), R17
+	VMOV R17, V1.S[1]
+	CMP $2, R4
+	BEQ lanes4
+	ADD R5<<0, R1, R16
+	MOVWU 8(R16), R17
+	VMOV R17, V1.S[2]
+
+lanes4:
+	VMOVI $0, V2.B16
+	ADD R5<<0, R2, R16
+	MOVWU 0(R16), R17
+	VMOV R17, V2.S[0]
+	CMP $1, R4
+	BEQ lanes5
+	ADD R5<<0, R2, R16
+	MOVWU 4(R16), R17
+	VMOV R17, V2.S[1]
+	CMP $2, R4
+	BEQ lanes5
+	ADD R5<<0, R2, R16
+	MOVWU 8(R16), R17
+	VMOV R17, V2.S[2]
+
+lanes5:
+	WORD $0x4ea28423 // add v3.4s, v1.4s, v2.4s
+	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
+	ADD R5<<0, R0, R16
+	VMOV V4.S[0], R17
+	MOVW R17, 0(R16)
+	CMP $1, R4
+	BEQ lanes6
+	ADD R5<<0, R0, R16
+	VMOV V4.S[1], R17
+	MOVW R17, 4(R16)
+	CMP $2, R4
+	BEQ lanes6
+	ADD R5<<0, R0, R16
+	VMOV V4.S[2], R17
+	MOVW R17, 8(R16)
+
+lanes6:
+
+skip3:
+	RET
+
 // func unpairNEON(dst []float32, src []float32, rows int)
 TEXT ·unpairNEON(SB), NOSPLIT, $0-56
 	MOVD $0xffff0000, R17

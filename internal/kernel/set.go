@@ -11,6 +11,7 @@ type set struct {
 	transpose                     func(dst, src []float32, dstPanel, blocks int)
 	copyRows, roundRows, pairRows func(dst, src []float32, ldd, lds, rows, n int)
 	pairAlong                     func(dst, src []float32, blocks int)
+	dither                        func(dst, x, noise []float32)
 	unpair                        func(dst, src []float32, rows int)
 	paired                        *pairedLoops // nil unless the processor multiplies bfloat16
 

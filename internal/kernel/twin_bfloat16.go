@@ -25,6 +25,17 @@ func roundBF16(x float32) float32 {
 	return math.Float32frombits((bits + 0x7fff + bits>>16&1) &^ 0xffff)
 }
 
+// dithered rounds to a bfloat16, away from zero if the bits that are lost and those of noise make a carry.
+func dithered(x, noise float32) float32 {
+	return math.Float32frombits((math.Float32bits(x) + math.Float32bits(noise)) &^ 0xffff)
+}
+
+func ditherGo(dst, x, noise []float32) {
+	for j, v := range x {
+		dst[j] = dithered(v, noise[j])
+	}
+}
+
 func roundRowsGo(dst, src []float32, ldd, lds, rows, n int) {
 	for r := range rows {
 		for j, x := range src[r*lds:][:n] {

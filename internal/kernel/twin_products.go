@@ -5,7 +5,7 @@ package kernel
 var goSet = set{
 	name: "go", tileRows: 1,
 	dense: denseGo, outer: outerGo, transpose: transposeGo, copyRows: copyRowsGo,
-	densePacked: densePackedGo, roundRows: roundRowsGo, pairRows: pairRowsGo, pairAlong: pairAlongGo, unpair: unpairGo,
+	densePacked: densePackedGo, roundRows: roundRowsGo, pairRows: pairRowsGo, pairAlong: pairAlongGo, dither: ditherGo, unpair: unpairGo,
 	maxIndex: maxIndexGo, dots: dotsGo, mix: mixGo, scatter: scatterGo,
 	softmax: softmaxGo, softmaxBackward: softmaxBackwardGo,
 	rmsNorm: rmsNormGo, rmsNormBackward: rmsNormBackwardGo, rope: ropeGo,

@@ -80,6 +80,13 @@ func pairAlong(m *machine) {
 	})
 }
 
+func dither(m *machine) {
+	high, dst, x, noise := m.constant(highHalf), m.pointer("dst"), m.pointer("x"), m.pointer("noise")
+	m.span(m.length("x")).each(func(c cursor) {
+		m.scope(func() { c.store(dst, m.apply(and, m.apply(addUint, c.load(x), c.load(noise)), high)) })
+	})
+}
+
 func unpair(m *machine) {
 	high, dst, src := m.constant(highHalf), m.pointer("dst"), m.pointer("src")
 	m.repeat(m.arg("rows"), func() {

@@ -44,6 +44,7 @@ var kernels = []kernel{
 	{"roundRows", rowsSignature, roundRows},
 	{"pairRows", rowsSignature, pairRows},
 	{"pairAlong", "(dst, src []float32, blocks int)", pairAlong},
+	{"dither", "(dst, x, noise []float32)", dither},
 	{"unpair", "(dst, src []float32, rows int)", unpair},
 	{"maxIndex", "(idx []int32) uint32", maxIndex},
 	{"dots", "(s, q, kv []float32, idx []int32, ld, stride, m, dim int)", dots},
