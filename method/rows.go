@@ -55,6 +55,8 @@ func init() {
 	rl.AddMethod("arpo-replay", rl.Row{"replay": 8, "stats_over": "episode", "eps_high": 0.3})
 	rl.AddMethod("seeupo", rl.Row{"advantage": "seeupo", "order": "reverse-turns", "surrogate": "gspo", "aggregation": "seq-mean-token-mean"})
 
+	// With no range, cispo is cross-entropy. A ratio would mean nothing, since a turn may be taught with another prompt than its own.
+	rl.AddMethod("shortcut", rl.Row{"advantage": "shortcut", "surrogate": "cispo", "eps_low": 0, "eps_high": 0, "kl_coef": 0, "entropy_coef": 0})
 	rl.AddMethod("trail", rl.Row{
 		"advantage": "trail", "rehearse": 48, "kl_coef": 0, "entropy_coef": 0,
 		"surrogate": "gspo", "eps_low": 0.03, "eps_high": 0.03, "aggregation": "seq-mean-token-mean",
