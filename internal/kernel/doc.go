@@ -33,6 +33,7 @@
 // are float32 either way. With AVX-512 BF16, one instruction adds two links of a chain. Elsewhere the rounded values go
 // through the float32 loops, which gives the same bits: a product of two bfloat16 is exact, and rounding flushes values
 // below 2⁻⁵⁶, so that no sum is denormal. InitBF16 checks that on the processor at hand. AMX is not used.
+// Operands are rounded to the nearest, and weights as pack.go says.
 //
 // # Changing a kernel
 //
