@@ -211,6 +211,7 @@ func TestPlainPrompt(t *testing.T) {
 	if got := promptOf(e); got != e.seen.Text {
 		t.Errorf("the prompt is %q, and the shop's text %q", got, e.seen.Text)
 	}
+	//nolint:gocritic // the spaces round a reply are part of the case
 	for reply, valid := range map[string]bool{" Search[boots]\n": true, "<think>a\nb</think>click[a1]": true, "click[a1]\nclick[red]": false, "buy[a1]": false, "": false} {
 		if e.Read(reply).Valid != valid {
 			t.Errorf("%q: valid is %v", reply, !valid)
