@@ -13,7 +13,7 @@ type shortcut struct{}
 
 func init() { rl.Register("shortcut", shortcut{}) }
 
-// Choose stops episodes that circle, but for one batch in ten, as trail does.
+// Choose stops episodes that circle, but for every tenth batch. Unlike trail, it cuts the first batch too.
 func (*shortcut) Choose(b *rl.Batch, r *rl.Round) {
 	if b.Iteration%10 != 0 {
 		r.Enough = circling
