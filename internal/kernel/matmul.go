@@ -9,6 +9,7 @@ import (
 const (
 	blockFloats = 48 << 10 // the block of panels that stays in L2 while rows stream past it
 	blockRows   = 768      // rows that stream past one block of weights
+	fewRows     = 48       // up to here Forward waits for memory, unless it fetches weights ahead
 	forwardK    = 2048     // inner length of a block, for each product
 	inputK      = 1024
 	inputFloats = 96 << 10 // BackwardInput's block; long rows of dy matter more to it than room in L2
@@ -47,7 +48,11 @@ func BackwardWeight(p *Pool, dw Matrix, dy, x []float32, rows int) {
 func (s *set) forward(p *Pool, y, x []float32, w Matrix, rows int, add bool) {
 	panels, per := w.read()
 	require(w.fits(panels, per, x, y, rows), "Forward")
-	if tasks := taskCount(p, rows, w.Out, w.In); tasks > 1 && rows > 0 {
+	tasks := taskCount(p, rows, w.Out, w.In)
+	if rows <= fewRows { // nothing fetches a task's first block ahead, so tasks are long and blocks short
+		tasks = min(tasks, p.Threads())
+	}
+	if tasks > 1 && rows > 0 {
 		forBlocks(p, tasks, rows, w.Out, 1, func(b block) { s.forwardBlock(y, x, w, b, add) })
 		return
 	}
@@ -73,9 +78,12 @@ func (s *set) forwardBlock(y, x []float32, w Matrix, b block, add bool) {
 			k := min(forwardK, w.In-i)
 			a, lda := s.stageAlong(f, tmp, x[r*w.In+i:], w.In, rows, k)
 			// A single row reads each weight once, in streams that the hardware follows well.
-			width, depth := b.c1-b.c0, ceilDiv(k, per)
+			width, depth, size := b.c1-b.c0, ceilDiv(k, per), blockFloats
+			if rows <= fewRows {
+				size /= 2
+			}
 			if rows > 1 && width*depth > blockFloats {
-				width = max(blockFloats/depth/colUnit, 1) * colUnit
+				width = max(size/depth/colUnit, 1) * colUnit
 			}
 			for o := b.c0; o < b.c1; o += width {
 				s.multiply(dense, y[r*w.Out+o:], a, panels[o*height+i/per*panel:],

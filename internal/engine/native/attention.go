@@ -22,12 +22,12 @@ func (a *arch) scoreScale() float32 { return float32(1 / math.Sqrt(float64(a.Hea
 
 // keysValues returns head h's keys and values in layer l, as buffers indexed by slot.
 func (m *model) keysValues(l, h int) (k, v []float32, stride int) {
-	k, stride = m.kept[l].qkv.data[m.qDim():], m.qkvDim()
 	if m.cache != nil {
-		k, stride = m.cache[l].data, m.cache[l].width
+		k = m.cache[l].data[h*pageSlots*m.HeadDim:]
+		return k, k[pageSlots*m.kvDim():], m.HeadDim
 	}
-	k = k[h*m.HeadDim:]
-	return k, k[m.kvDim():], stride
+	k = m.kept[l].qkv.data[m.qDim()+h*m.HeadDim:]
+	return k, k[m.kvDim():], m.qkvDim()
 }
 
 // idle reports that nothing reads block b's attention in layer l.

@@ -5,7 +5,8 @@ import "slices"
 // cache is the sampler's prefix tree: the keys and values of every token computed with the current weights, for as long
 // as there is room, and the most recent next-token distributions. A hit gives the same bits as computing again.
 type cache struct {
-	kv       []rows // by layer, a row for each slot
+	kv       []rows // by layer; see pageSlots
+	parts    int    // of a token in a layer: the key of each head, and then their values
 	nodes    []node // by slot; slot 0 is the root, and holds no token
 	free     []int32
 	capacity int
@@ -33,14 +34,19 @@ const (
 	mostResting = 1024
 )
 
+// Keys and values are kept in pages of this many slots, and within a page part by part. Attention reads one part of every
+// token on a path, and memory delivers long runs much faster than scattered pieces.
+const pageSlots = 64
+
 func newCache(a *arch, capacity int) *cache {
 	c := &cache{
 		kv:       make([]rows, a.Layers),
+		parts:    2 * a.KVHeads,
 		capacity: capacity,
 		dists:    make([]distribution, max(maxDraws, distributionBytes/(8*a.Vocab))),
 	}
 	for l := range c.kv {
-		c.kv[l].width = 2 * a.kvDim()
+		c.kv[l].width = a.HeadDim
 	}
 	c.clear()
 	return c
@@ -52,7 +58,7 @@ func (c *cache) clear() {
 }
 
 // large says that the tokens in the cache take so much memory that it is worth giving back between rollouts.
-func (c *cache) large() bool { return 4*len(c.nodes)*len(c.kv)*c.kv[0].width > 256<<20 }
+func (c *cache) large() bool { return 4*len(c.nodes)*len(c.kv)*c.parts*c.kv[0].width > 256<<20 }
 
 // reserve makes sure that a path of n tokens can fit, whatever the configured size.
 func (c *cache) reserve(n int) {
@@ -61,12 +67,22 @@ func (c *cache) reserve(n int) {
 	}
 	for l := range c.kv {
 		// Untouched pages cost nothing, so the whole capacity is allocated at once.
-		if kv := &c.kv[l]; len(kv.data) < c.capacity*kv.width {
-			grown := floats(c.capacity * kv.width)
+		kv := &c.kv[l]
+		if size := roundUp(c.capacity, pageSlots) * c.parts * kv.width; len(kv.data) < size {
+			grown := floats(size)
 			copy(grown, kv.data)
 			kv.data = grown
 		}
 	}
+}
+
+// appendRows appends the row in kv of each slot's first part. Its other parts follow, pageSlots rows apart.
+func (c *cache) appendRows(dst, slots []int32) []int32 {
+	skip := int32(c.parts - 1)
+	for _, slot := range slots {
+		dst = append(dst, slot+slot&^(pageSlots-1)*skip)
+	}
+	return dst
 }
 
 func (c *cache) spare() int { return c.capacity - len(c.nodes) + len(c.free) }

@@ -164,8 +164,8 @@ func (m *model) project(p *kernel.Pool, l, lo, hi int) {
 		for r := lo; r < hi; r++ {
 			cos, sin := m.table.at(m.pass.pos[r])
 			kernel.Rope(a.qkv.row(r), m.Heads+m.KVHeads, cos, sin, false)
-			if m.cache != nil {
-				copy(m.cache[l].row(int(m.pass.slots[r])), a.qkv.row(r)[m.qDim():])
+			for part := 0; m.cache != nil && part < 2*m.KVHeads; part++ {
+				copy(m.cache[l].row(int(m.pass.slots[r])+part*pageSlots), a.qkv.row(r)[m.qDim()+part*m.HeadDim:])
 			}
 		}
 	})

@@ -5,7 +5,7 @@ package native
 type pass struct {
 	tokens []int32
 	pos    []int32
-	slots  []int32 // where each row's key and value are kept
+	slots  []int32 // where each row's key and value are kept: a row of the pass, or of the cache
 	blocks []block
 	wanted []int32 // the rows that predict a token; only they go through the end of the last layer
 	depth  int     // the longest path

@@ -24,6 +24,7 @@ type sampler struct {
 	step     int32
 	computed int // rows, in all steps
 	pass     pass
+	paths    []int32         // those of the pass, as rows of the cache
 	draws    []*distribution // for the wanted rows of the pass
 	logits   rows
 
@@ -109,7 +110,7 @@ func (e *Engine) plan() {
 	s, c := &e.sampler, e.cache
 	s.step++
 	s.pass.reset()
-	s.draws, s.turns, s.rows, s.drawn = s.draws[:0], s.turns[:0], 0, 0
+	s.paths, s.draws, s.turns, s.rows, s.drawn = s.paths[:0], s.draws[:0], s.turns[:0], 0, 0
 	need := len(s.active[0].tokens) - len(s.active[0].path)
 	if c.spare() < need+len(s.active) {
 		c.sweep(s.active, need+len(s.active)+c.capacity/4)
@@ -139,7 +140,8 @@ func (e *Engine) plan() {
 			tokens, path = e.guess(t.job, drawing)
 		}
 		// One chain, so that the guesses share the job's reading of the cache.
-		s.pass.addChain(tokens[t.from:], path, e.model.blockLen())
+		s.paths = c.appendRows(s.paths, path)
+		s.pass.addChain(tokens[t.from:], s.paths[len(s.paths)-len(path):], e.model.blockLen())
 		for at := len(t.tokens) - 1; at < len(path); at++ {
 			s.pass.wanted = append(s.pass.wanted, int32(len(s.pass.tokens)-len(path)+at))
 			s.draws = append(s.draws, c.claim(path[at], t.invTemp))
