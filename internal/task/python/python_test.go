@@ -211,7 +211,6 @@ func TestGymEpisodesKeepTheirOwnRandomNumbers(t *testing.T) {
 }
 
 func TestContract(t *testing.T) {
-	t.Parallel()
 	o := options(t, "", "", "Dice")
 	o.Tasks = 20
 	if err := (envtest.Suite{Options: o, Settings: env.Settings{MaxTurns: 3, History: 2}, Episodes: 50}).Check(t.Context()); err != nil {
