@@ -82,7 +82,7 @@ func (s *set) forwardBlock(y, x []float32, w Matrix, b block, add bool) {
 			if rows <= fewRows {
 				size /= 2
 			}
-			if rows > 1 && width*depth > blockFloats {
+			if rows > 1 && width*depth > size {
 				width = max(size/depth/colUnit, 1) * colUnit
 			}
 			for o := b.c0; o < b.c1; o += width {

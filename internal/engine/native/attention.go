@@ -23,8 +23,7 @@ func (a *arch) scoreScale() float32 { return float32(1 / math.Sqrt(float64(a.Hea
 // keysValues returns head h's keys and values in layer l, as buffers indexed by slot.
 func (m *model) keysValues(l, h int) (k, v []float32, stride int) {
 	if m.cache != nil {
-		k = m.cache[l].data[h*pageSlots*m.HeadDim:]
-		return k, k[pageSlots*m.kvDim():], m.HeadDim
+		return m.cache.part(l, h), m.cache.part(l, m.KVHeads+h), m.HeadDim
 	}
 	k = m.kept[l].qkv.data[m.qDim()+h*m.HeadDim:]
 	return k, k[m.kvDim():], m.qkvDim()

@@ -85,6 +85,17 @@ func (c *cache) appendRows(dst, slots []int32) []int32 {
 	return dst
 }
 
+// part returns one part of every token in layer l, at the rows that appendRows gives.
+func (c *cache) part(l, i int) []float32 { return c.kv[l].data[i*pageSlots*c.kv[l].width:] }
+
+// store keeps a token's parts in layer l, at a row that appendRows gave.
+func (c *cache) store(l int, row int32, parts []float32) {
+	kv := c.kv[l]
+	for i := range c.parts {
+		copy(kv.row(int(row)+i*pageSlots), parts[i*kv.width:])
+	}
+}
+
 func (c *cache) spare() int { return c.capacity - len(c.nodes) + len(c.free) }
 
 // find returns the child of parent that holds token, or 0.

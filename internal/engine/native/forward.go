@@ -14,7 +14,7 @@ type model struct {
 
 	weights *params
 	pass    *pass
-	cache   []rows // keys and values by layer when sampling; nil when the pass holds its whole tree
+	cache   *cache // when sampling; nil when the pass holds its whole tree
 
 	kept   []activations // by layer; views of own and shared
 	own    []activations
@@ -86,8 +86,8 @@ func (m *model) stage(n int, f func(p *kernel.Pool, lo, hi int)) {
 }
 
 // forward leaves in m.hidden the final hidden state of each wanted row.
-func (m *model) forward(w *params, p *pass, cache []rows, k keep) {
-	m.weights, m.pass, m.cache = w, p, cache
+func (m *model) forward(w *params, p *pass, c *cache, k keep) {
+	m.weights, m.pass, m.cache = w, p, c
 	m.allocate(k)
 	m.table.extend(p.depth)
 	n, last := len(p.tokens), m.Layers-1
@@ -164,8 +164,8 @@ func (m *model) project(p *kernel.Pool, l, lo, hi int) {
 		for r := lo; r < hi; r++ {
 			cos, sin := m.table.at(m.pass.pos[r])
 			kernel.Rope(a.qkv.row(r), m.Heads+m.KVHeads, cos, sin, false)
-			for part := 0; m.cache != nil && part < 2*m.KVHeads; part++ {
-				copy(m.cache[l].row(int(m.pass.slots[r])+part*pageSlots), a.qkv.row(r)[m.qDim()+part*m.HeadDim:])
+			if m.cache != nil {
+				m.cache.store(l, m.pass.slots[r], a.qkv.row(r)[m.qDim():])
 			}
 		}
 	})

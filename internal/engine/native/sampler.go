@@ -176,7 +176,7 @@ func (e *Engine) planJob(j *job) {
 // compute runs the pass and fills its distributions.
 func (e *Engine) compute() {
 	s, m := &e.sampler, e.model
-	m.forward(e.policy, &s.pass, e.cache.kv, keepNothing)
+	m.forward(e.policy, &s.pass, e.cache, keepNothing)
 	if len(s.draws) == 0 {
 		return
 	}
