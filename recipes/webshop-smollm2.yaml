@@ -3,7 +3,6 @@ model: HuggingFaceTB/SmolLM2-135M-Instruct
 method: sampo
 
 engine:
-  dtype: bfloat16
   micro_batch: 3072 # a whole episode
 
 # One chat in the shop's own words: no list of actions and no hints. A reply is a bare action.
@@ -21,8 +20,8 @@ rollout:
 
 # An episode a step, in one pass.
 clone:
-  steps: 400
-  episodes: 400
+  steps: 240
+  episodes: 240
   max_turns: 6
   batch: 1
   lr: 2.0e-4

@@ -10,7 +10,7 @@ import (
 const maxArgument = 100
 
 // Demonstrate works from the present page, so it can take over from any state. It knows the score, and opens the first
-// result that can earn all of it.
+// result that can earn all of it. Under the plain prompt it declines a goal unless that is the top one.
 func (e *episode) Demonstrate() (string, bool) {
 	thought, action := e.bestAction()
 	if e.source.plain {
@@ -76,14 +76,17 @@ func (e *episode) bestQuery() (best string) {
 	for _, c := range e.goal.options {
 		options += " " + c.value
 	}
-	queries, limit := []string{request, request + options, e.goal.product.name}, maxArgument
 	if e.source.plain {
-		// Only what a pupil could copy from the request. Many products share its other words, so the options count twice.
-		queries, limit = []string{request + options + options}, 3*maxArgument
+		// Only what a pupil could work out. Many products share the request's other words, so the options count thrice.
+		// Nothing on a page says why a later result is the right one, and a pupil who is shown that learns to guess.
+		if query := asQuery(request+strings.Repeat(options, 3), 3*maxArgument); e.firstWinner(e.source.search(query, nil)) == 0 {
+			return query
+		}
+		return ""
 	}
 	bestPage := maxResults
-	for _, query := range queries {
-		query = firstWords(lower(strings.NewReplacer("[", " ", "]", " ", "<", " ").Replace(query)), limit)
+	for _, query := range []string{request, request + options, e.goal.product.name} {
+		query = asQuery(query, maxArgument)
 		if at := e.firstWinner(e.source.search(query, nil)); at >= 0 && at/pageSize < bestPage {
 			if best, bestPage = query, at/pageSize; bestPage == 0 {
 				break
@@ -91,6 +94,10 @@ func (e *episode) bestQuery() (best string) {
 		}
 	}
 	return best
+}
+
+func asQuery(text string, limit int) string {
+	return firstWords(lower(strings.NewReplacer("[", " ", "]", " ", "<", " ").Replace(text)), limit)
 }
 
 // firstWinner returns the place of the first result that prompts show and that has a plan, or -1.
