@@ -3,7 +3,6 @@ model: HuggingFaceTB/SmolLM2-135M-Instruct
 method: shortcut
 
 engine:
-  dtype: bfloat16
   micro_batch: 3072 # a whole episode
 
 # As in alfworld-smollm2: the game's own words, and no hints.
