@@ -3,30 +3,29 @@ model: HuggingFaceTB/SmolLM2-135M-Instruct
 method: sampo
 
 engine:
-  micro_batch: 3072 # a whole episode
+  micro_batch: 4096 # a whole episode
 
 # One chat in the shop's own words: no list of actions and no hints. A reply is a bare action.
 env:
   name: webshop
   context: chat
   prompt: plain
-  max_turns: 8
+  max_turns: 10
   splits: original
 
 rollout:
-  max_tokens: 128
-  max_prompt_tokens: 3000
+  max_tokens: 192
+  max_prompt_tokens: 3900
   concurrency: 16 # as many chats as the sampler's cache holds
 
 # An episode a step, in one pass.
 clone:
-  steps: 240
-  episodes: 240
-  max_turns: 6
+  steps: 520
+  episodes: 520
   batch: 1
-  lr: 2.0e-4
+  lr: 1.5e-4
   warmup: 6
-  decay: 0.5
+  decay: 0.8
 
 train:
   iterations: 0

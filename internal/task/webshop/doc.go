@@ -25,10 +25,9 @@
 // "<r>" 50 at random.
 //
 // The official prompt drops its history past 13,000 characters. The compact one shows three results, which are clicked
-// by number. The plain one has no rules and no list of actions, and in a chat says
-// that a page is the same in place of repeating it, so rollout.max_prompt_tokens
-// should hold a whole episode. The anchor is the page as the prompt shows it; the finer state adds the product and its chosen options, or
-// the results opened so far.
+// by number. The plain one has no rules and no list of actions, and in a chat says that a page is the same in place of
+// repeating it, so rollout.max_prompt_tokens should hold a whole episode. The anchor is the page as the prompt shows it;
+// the finer state adds the product and its chosen options, or the results opened so far.
 //
 // # The score
 //

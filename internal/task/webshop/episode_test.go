@@ -232,31 +232,6 @@ func TestPlainPrompt(t *testing.T) {
 	}
 }
 
-// A pupil sees no reason to pass over the top result, so it is never shown that.
-func TestPlainExpertOpensTheTopResult(t *testing.T) {
-	o := defaults()
-	o.Prompt = "plain"
-	s, shown := open(t, o, ""), 0
-	for _, task := range s.tasks[:200] {
-		e, _ := start(t, s, task.ID)
-		search, ok := e.Demonstrate()
-		if !ok {
-			continue
-		}
-		shown++
-		play(t, e, search)
-		if reply, _ := e.Demonstrate(); reply != click(e.listed[0].asin) {
-			t.Errorf("%q: the expert says %s, and the top result is %s", e.goal.text, reply, e.listed[0].asin)
-		}
-		if !expertWins(t, e, Kind.MaxTurns) {
-			t.Errorf("the expert does not win %q", e.goal.text)
-		}
-	}
-	if shown < 50 || shown == 200 {
-		t.Errorf("the expert took on %d of 200 goals: want many, but not all", shown)
-	}
-}
-
 func TestTemplate(t *testing.T) {
 	o := defaults()
 	o.Template = "{{.Goal}}|{{range .History}}{{.Action}}{{end}}|{{.Turn}}/{{.MaxTurns}}|{{.Page}}|{{index .Actions 0}}"

@@ -10,12 +10,13 @@ import (
 const maxArgument = 100
 
 // Demonstrate works from the present page, so it can take over from any state. It knows the score, and opens the first
-// result that can earn all of it. Under the plain prompt it declines a goal unless that is the top one.
+// result that can earn all of it. The plain prompt has its own expert, shop.
 func (e *episode) Demonstrate() (string, bool) {
-	thought, action := e.bestAction()
 	if e.source.plain {
+		action := e.shop()
 		return action, action != "" && e.err == nil
 	}
+	thought, action := e.bestAction()
 	if e.source.compact {
 		thought = ""
 	}
@@ -36,8 +37,6 @@ func (e *episode) bestAction() (thought, action string) {
 			return "An earlier page had a better fit.", click(prevButton)
 		case e.source.compact:
 			return "", click(strconv.Itoa(at%pageSize + 1))
-		case e.source.plain: // as the page spells it, so that its tokens can be copied
-			return "", click(e.source.ASINs[e.results[at]])
 		default:
 			asin := e.source.ASINs[e.results[at]]
 			return asin + " looks right and is within the budget, so I open it.", click(lower(asin))
@@ -61,12 +60,19 @@ func (e *episode) finishItem() (thought, action string) {
 	case e.screen != itemScreen:
 		return "This product fits, so I return to its page.", click(prevButton)
 	}
-	for _, c := range plan {
-		if !slices.Contains(e.chosen, c) {
-			return "The request asks for " + c.value + ", which I have not chosen yet.", click(c.value)
-		}
+	if c, ok := e.firstUnchosen(plan); ok {
+		return "The request asks for " + c.value + ", which I have not chosen yet.", click(c.value)
 	}
 	return "The product, its options and its price all fit.", click(buyButton)
+}
+
+func (e *episode) firstUnchosen(plan []choice) (choice, bool) {
+	for _, c := range plan {
+		if !slices.Contains(e.chosen, c) {
+			return c, true
+		}
+	}
+	return choice{}, false
 }
 
 // bestQuery prefers the words of the request, and falls back on the name of the product that it was written for.
@@ -75,14 +81,6 @@ func (e *episode) bestQuery() (best string) {
 	options := ""
 	for _, c := range e.goal.options {
 		options += " " + c.value
-	}
-	if e.source.plain {
-		// Only what a pupil could work out. Many products share the request's other words, so the options count thrice.
-		// Nothing on a page says why a later result is the right one, and a pupil who is shown that learns to guess.
-		if query := asQuery(request+strings.Repeat(options, 3), 3*maxArgument); e.firstWinner(e.source.search(query, nil)) == 0 {
-			return query
-		}
-		return ""
 	}
 	bestPage := maxResults
 	for _, query := range []string{request, request + options, e.goal.product.name} {
