@@ -26,7 +26,7 @@ func byTheText(t *testing.T, e *episode, search string) (actions []string, won b
 	results := strings.Split(play(t, e, search).Text, separator)[before:]
 	for at := 0; at < min(len(results), maxVisits*perResult); at += perResult {
 		do(results[at])
-		if slices.ContainsFunc(e.goal.options, func(c choice) bool { return !slices.Contains(step.Observation.Actions, click(c.value)) }) {
+		if slices.ContainsFunc(e.goal.options, func(c choice) bool { return !slices.Contains(step.Actions, click(c.value)) }) {
 			do(prevButton)
 			continue
 		}
