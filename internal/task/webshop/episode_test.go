@@ -132,14 +132,19 @@ func expertWins(t *testing.T, e *episode, turns int) bool {
 	return false
 }
 
+// wander takes a few random actions, of the page's own and the searches, and buys nothing.
+func wander(test *testing.T, t *rapid.T, e *episode, searches ...string) {
+	for range rapid.IntRange(0, 8).Draw(t, "turns") {
+		actions := slices.DeleteFunc(slices.Clone(e.seen.Actions), func(a string) bool { return a == click(buyButton) })
+		play(test, e, rapid.SampledFrom(append(actions, searches...)).Draw(t, "action"))
+	}
+}
+
 func TestExpertTakesOverFromAnyPage(test *testing.T) {
 	s := open(test, defaults(), "")
 	rapid.Check(test, func(t *rapid.T) {
 		e, _ := start(test, s, rapid.SampledFrom(s.tasks).Draw(t, "task").ID)
-		for range rapid.IntRange(0, 8).Draw(t, "turns") {
-			actions := slices.DeleteFunc(slices.Clone(e.seen.Actions), func(a string) bool { return a == click(buyButton) })
-			play(test, e, rapid.SampledFrom(append(actions, "search[red mugs]", "search["+e.goal.text+"]")).Draw(t, "action"))
-		}
+		wander(test, t, e, "search[red mugs]", "search["+e.goal.text+"]")
 		if !expertWins(test, e, 15) {
 			t.Fatal("the expert does not win")
 		}
@@ -205,9 +210,7 @@ func TestCompactPrompt(t *testing.T) {
 }
 
 func TestPlainPrompt(t *testing.T) {
-	o := defaults()
-	o.Prompt = "plain"
-	e := startGoal(t, open(t, o, folder(t, nil)), bootsGoal)
+	e := startGoal(t, openPlain(t, folder(t, nil)), bootsGoal)
 	if got := promptOf(e); got != e.seen.Text {
 		t.Errorf("the prompt is %q, and the shop's text %q", got, e.seen.Text)
 	}

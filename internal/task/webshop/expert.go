@@ -77,11 +77,7 @@ func (e *episode) firstUnchosen(plan []choice) (choice, bool) {
 
 // bestQuery prefers the words of the request, and falls back on the name of the product that it was written for.
 func (e *episode) bestQuery() (best string) {
-	request := strings.TrimPrefix(lower(e.goal.request), "find me ")
-	options := ""
-	for _, c := range e.goal.options {
-		options += " " + c.value
-	}
+	request, options := e.goal.searchWords()
 	bestPage := maxResults
 	for _, query := range []string{request, request + options, e.goal.product.name} {
 		query = asQuery(query, maxArgument)
@@ -92,6 +88,14 @@ func (e *episode) bestQuery() (best string) {
 		}
 	}
 	return best
+}
+
+// searchWords are what queries are made of. Each option's value follows a space.
+func (g *goal) searchWords() (request, options string) {
+	for _, c := range g.options {
+		options += " " + c.value
+	}
+	return strings.TrimPrefix(lower(g.request), "find me "), options
 }
 
 func asQuery(text string, limit int) string {

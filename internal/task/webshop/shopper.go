@@ -48,11 +48,8 @@ func (e *episode) shop() (action string) {
 }
 
 func (e *episode) stressedQuery() string {
-	options := ""
-	for _, c := range e.goal.options {
-		options += " " + c.value
-	}
-	return asQuery(strings.TrimPrefix(lower(e.goal.request), "find me ")+strings.Repeat(options, stress), stress*maxArgument)
+	request, options := e.goal.searchWords()
+	return asQuery(request+strings.Repeat(options, stress), stress*maxArgument)
 }
 
 // settleOn returns the place of the result that shop would buy, or -1 if there is none or it would lose.

@@ -101,10 +101,7 @@ func TestPlainExpertTakesOverFromAnyPage(test *testing.T) {
 		if !ok {
 			return
 		}
-		for range rapid.IntRange(0, 8).Draw(t, "turns") {
-			actions := slices.DeleteFunc(slices.Clone(e.seen.Actions), func(a string) bool { return a == click(buyButton) })
-			play(test, e, rapid.SampledFrom(append(actions, search, "search[red mugs]")).Draw(t, "action"))
-		}
+		wander(test, t, e, search, "search[red mugs]")
 		if !expertWins(test, e, Kind.MaxTurns) {
 			t.Fatal("the expert does not win")
 		}
