@@ -48,7 +48,7 @@ func BackwardWeight(p *Pool, dw Matrix, dy, x []float32, rows int) {
 func (s *set) forward(p *Pool, y, x []float32, w Matrix, rows int, add bool) {
 	panels, per := w.read()
 	require(w.fits(panels, per, x, y, rows), "Forward")
-	tasks := taskCount(p, rows, w.Out, w.In)
+	tasks := taskCount(p, s.formFor(w), rows, w.Out, w.In)
 	if rows <= fewRows { // nothing fetches a task's first block ahead, so tasks are long and blocks short
 		tasks = min(tasks, p.Threads())
 	}
@@ -124,9 +124,12 @@ func (s *set) multiply(dense denseLoop, c, a, b []float32, ldc, lda, bPanel, row
 func (s *set) backwardInput(p *Pool, dx, dy []float32, w Matrix, rows int, add bool) {
 	panels, per := w.read()
 	require(w.fits(panels, per, dx, dy, rows), "BackwardInput")
-	if tasks := taskCount(p, rows, w.In, w.Out); tasks > 1 && rows > 0 {
-		// Tall blocks, since each transposes its weights anew.
-		forBlocks(p, tasks, rows, w.In, 4, func(b block) { s.inputBlock(dx, dy, w, b, add) })
+	f, aspect := s.formFor(w), 4 // tall blocks, since each transposes its weights anew
+	if f == paired {
+		aspect = 1 // and pairs its rows anew
+	}
+	if tasks := taskCount(p, f, rows, w.In, w.Out); tasks > 1 && rows > 0 {
+		forBlocks(p, tasks, rows, w.In, aspect, func(b block) { s.inputBlock(dx, dy, w, b, add) })
 		return
 	}
 	s.inputBlock(dx, dy, w, block{0, rows, 0, w.In}, add)
@@ -189,7 +192,7 @@ func (s *set) transposePanel(dst, src []float32, dstPanel, inputs int) {
 func (s *set) backwardWeight(p *Pool, dw Matrix, dy, x []float32, rows int) {
 	require(dw.fits(dw.Data, 1, x, dy, rows), "BackwardWeight")
 	// The output's rows are the matrix's inputs, and the rows of the batch are the inner index.
-	if tasks := taskCount(p, dw.In, dw.Out, rows); tasks > 1 {
+	if tasks := taskCount(p, s.formFor(dw), dw.In, dw.Out, rows); tasks > 1 {
 		forBlocks(p, tasks, dw.In, dw.Out, 1, func(b block) { s.weightBlock(dw, dy, x, rows, b) })
 		return
 	}

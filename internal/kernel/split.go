@@ -11,13 +11,17 @@ const (
 type block struct{ r0, r1, c0, c1 int }
 
 // taskCount returns how many tasks are worth making of a product with this output shape and inner length.
-func taskCount(p *Pool, rows, cols, k int) int {
+func taskCount(p *Pool, f form, rows, cols, k int) int {
 	if p.Threads() == 1 {
 		return 1
 	}
 	// Fetching a weight takes about as long as using it on four rows.
 	work := int64(max(rows, 4)) * int64(cols) * int64(k)
-	return int(min(work/minTaskWork, int64(p.Threads()*tasksPerThread)))
+	most := p.Threads()
+	if f != paired { // every task pairs its operands anew, which costs more than spare tasks save
+		most *= tasksPerThread
+	}
+	return int(min(work/minTaskWork, int64(most)))
 }
 
 // forBlocks cuts a rows×cols output into about the given number of blocks and runs f on each. Every block reads its
