@@ -1,6 +1,8 @@
 """The peers' end of peer.go: a greeting, then a line of JSON in answer to each line of JSON."""
 
+import ctypes
 import json
+import platform
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -11,8 +13,17 @@ import torch
 _answers, sys.stdout = sys.stdout, sys.stderr
 
 
+def _keep_freed_memory() -> None:
+    """Lets PyTorch reuse its buffers, as we do ours, so neither side pays for page faults."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max, libc = -1, -4, ctypes.CDLL(None)
+        libc.mallopt(trim_threshold, -1)
+        libc.mallopt(mmap_max, 0)
+
+
 def arguments() -> list[str]:
-    """Sets the thread count from the first argument, and returns the others."""
+    """Readies the process, with the thread count of the first argument, and returns the others."""
+    _keep_freed_memory()
     torch.set_num_threads(int(sys.argv[1]))
     return sys.argv[2:]
 

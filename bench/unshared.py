@@ -1,7 +1,5 @@
 """PyTorch's side of unshared.go: a forward and a backward pass of cross-entropy over each batch of sequences."""
 
-import ctypes
-import platform
 import time
 from typing import Any
 
@@ -9,14 +7,6 @@ import protocol
 import torch
 from compiled import compile_layers, forbid_compiling
 from transformers import AutoModelForCausalLM
-
-
-def keep_freed_memory() -> None:
-    """Lets PyTorch reuse its buffers, as we do ours, so neither side pays for page faults."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_max, libc = -1, -4, ctypes.CDLL(None)
-        libc.mallopt(trim_threshold, -1)
-        libc.mallopt(mmap_max, 0)
 
 
 def cross_entropy(model: Any, ids: torch.Tensor, batch: int, bf16: bool) -> float:
@@ -32,7 +22,6 @@ def cross_entropy(model: Any, ids: torch.Tensor, batch: int, bf16: bool) -> floa
 
 def main() -> None:
     folder, batch, dtype = protocol.arguments()
-    keep_freed_memory()
     model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32).train()
     compile_layers(model)
     for sequences in protocol.questions(f"PyTorch {torch.__version__}"):
