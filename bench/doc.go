@@ -8,7 +8,8 @@
 // The two sides take turns, and one sleeps while the other works. A ratio is the peer's median time over ours, without
 // loading or compiling. Our side of an iteration is the real loop in a process of its own, and neither side evaluates
 // or saves. Memory is peak resident size over at least two iterations, since a first plays before the optimiser's state
-// exists. For a peer it includes about 1 GiB of Python and PyTorch.
+// exists. For a peer it includes about 1 GiB of Python and PyTorch. Peers in PyTorch keep their freed memory, as the
+// native engine does, which spares them page faults.
 //
 // Both sides use bfloat16 where the processor multiplies it, and float32 elsewhere; PyTorch then autocasts over float32
 // weights. --dtype float32 gives the other ratios.
