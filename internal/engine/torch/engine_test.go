@@ -122,9 +122,6 @@ func TestSmallStepsAddUpInBfloat16(t *testing.T) {
 	for _, n := range []int{1, 2} {
 		t.Run(fmt.Sprint(n, " ranks"), func(t *testing.T) {
 			ours, theirs, small := open(t, inBfloat16, withRanks(n)), openNative(t, "tiny"), adamW
-			if noise := ours.Info().Noise; !(noise > 0 && noise < 0.05) {
-				t.Errorf("the noise is %g", noise)
-			}
 			small.Rate = 1e-6
 			for _, e := range []engine.Engine{ours, theirs} {
 				for range 20 {
@@ -141,6 +138,13 @@ func TestSmallStepsAddUpInBfloat16(t *testing.T) {
 				t.Errorf("float32 moved the policy by %g, and the masters are %g from that", moved, apart)
 			}
 		})
+	}
+}
+
+func TestNoiseDoesNotDependOnTheRanks(t *testing.T) {
+	one, two := open(t, inBfloat16).Info().Noise, open(t, inBfloat16, withRanks(2)).Info().Noise
+	if !(one > 0 && one < 0.05) || two != one {
+		t.Errorf("the noise is %g on one rank, and %g on two", one, two)
 	}
 }
 

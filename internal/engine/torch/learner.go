@@ -16,6 +16,11 @@ var errNotTraining = errors.New("the torch engine was not opened for training")
 
 // Score implements [engine.Learner].
 func (e *Engine) Score(ctx context.Context, w engine.Weights, b engine.Batch) ([]engine.Scores, error) {
+	return e.score(ctx, w, b, len(e.ranks.workers))
+}
+
+// score cuts the batch as if for so many ranks.
+func (e *Engine) score(ctx context.Context, w engine.Weights, b engine.Batch, spread int) ([]engine.Scores, error) {
 	e.busy.Lock()
 	defer e.busy.Unlock()
 	in := policy
@@ -25,7 +30,7 @@ func (e *Engine) Score(ctx context.Context, w engine.Weights, b engine.Batch) ([
 		}
 	}
 	out := make([]engine.Scores, len(b.Sequences))
-	return out, e.run(ctx, in, b, func(i int, s engine.Scores) engine.Scores {
+	return out, e.run(ctx, in, b, spread, func(i int, s engine.Scores) engine.Scores {
 		out[i] = s
 		return engine.Scores{}
 	})
@@ -38,13 +43,13 @@ func (e *Engine) Accumulate(ctx context.Context, b engine.Batch, loss engine.Los
 	if !e.training {
 		return errNotTraining
 	}
-	return e.run(ctx, learning, b, loss)
+	return e.run(ctx, learning, b, len(e.ranks.workers), loss)
 }
 
 // run scores a batch, one micro-batch on each rank at a time. While learning, each rank keeps its graph until the loss
 // has answered.
-func (e *Engine) run(ctx context.Context, in phase, b engine.Batch, loss engine.Loss) error {
-	parts, err := e.cut(ctx, b)
+func (e *Engine) run(ctx context.Context, in phase, b engine.Batch, spread int, loss engine.Loss) error {
+	parts, err := e.cut(ctx, b, spread)
 	if err != nil {
 		return err
 	}
@@ -89,7 +94,7 @@ func (e *Engine) run(ctx context.Context, in phase, b engine.Batch, loss engine.
 }
 
 // cut checks a batch and parts it into micro-batches.
-func (e *Engine) cut(ctx context.Context, b engine.Batch) ([][]chain, error) {
+func (e *Engine) cut(ctx context.Context, b engine.Batch, spread int) ([][]chain, error) {
 	sequences := make([]*sequence, len(b.Sequences))
 	for i, s := range b.Sequences {
 		p, err := e.prepare(ctx, s.Prompt, s.Image, len(s.Reply))
@@ -101,7 +106,7 @@ func (e *Engine) cut(ctx context.Context, b engine.Batch) ([][]chain, error) {
 	if e.model.NoTrees != "" {
 		return cutPadded(chainsOf(sequences), e.model.Rows), nil
 	}
-	return cutTrees(chainsOf(sequences), e.model.Rows, len(e.ranks.workers)), nil
+	return cutTrees(chainsOf(sequences), e.model.Rows, spread), nil
 }
 
 func (p *pass) forward(b engine.Batch, learn bool) worker.Request {

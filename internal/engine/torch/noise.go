@@ -31,7 +31,8 @@ func (e *Engine) measureNoise(ctx context.Context, text []int32) (float64, error
 	}
 	// This one is packed first, so that the prompt's rows move too.
 	batch.Sequences = append(batch.Sequences, engine.Sequence{Prompt: make([]int32, len(prompt)/2|1), Reply: []int32{0}})
-	together, err := e.Score(ctx, engine.Policy, batch)
+	// Spread over the ranks, the replies would be nearly alone.
+	together, err := e.score(ctx, engine.Policy, batch, 1)
 	if err != nil {
 		return 0, err
 	}
