@@ -53,10 +53,17 @@ func TestNoSuchDevice(t *testing.T) {
 }
 
 func TestBadModels(t *testing.T) {
-	spoilt := tinyFolder(t)
-	tensors := must(Kind.Defaults().(*Options).Tiny.Make(usual)).Tensors()
-	tensors[2].Fill = func(_ int, dst []float32) { dst[0] = float32(math.NaN()) }
-	check(t, hf.WriteTensors(filepath.Join(spoilt, "model.safetensors"), tensors, nil))
+	spoilt := func(tensor string, value float64) string {
+		dir, tensors := tinyFolder(t), must(Kind.Defaults().(*Options).Tiny.Make(usual)).Tensors()
+		for i := range tensors {
+			if tensors[i].Name == tensor {
+				tensors[i].Fill = func(_ int, dst []float32) { dst[0] = float32(value) }
+			}
+		}
+		check(t, hf.WriteTensors(filepath.Join(dir, "model.safetensors"), tensors, nil))
+		return dir
+	}
+	const query, embedding = "model.layers.0.self_attn.q_proj.weight", "model.embed_tokens.weight"
 	for name, c := range map[string]struct {
 		change func(*setup)
 		want   []string
@@ -69,7 +76,8 @@ func TestBadModels(t *testing.T) {
 		"a layer too few":   {withModel(edited(t, `layers": 2`, `layers": 3`)), []string{"lack tensor model.layers.2."}},
 		"a layer too many":  {withModel(edited(t, `layers": 2`, `layers": 1`)), []string{"model.layers.1.", "no place"}},
 		"another shape":     {withModel(edited(t, `size": 128`, `size": 96`)), []string{"down_proj", "[64, 128]", "[64, 96]"}},
-		"a NaN":             {withModel(spoilt), []string{"NaN"}},
+		"a NaN":             {withModel(spoilt(query, math.NaN())), []string{query, "NaN"}},
+		"an infinity":       {withModel(spoilt(embedding, math.Inf(1))), []string{embedding, "infinity"}},
 		"no eyes":           {func(s *setup) { s.Images = true }, []string{"tiny is not a vision model"}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -102,6 +102,14 @@ def read_model(source: Source, dtype: torch.dtype, folder: str = "") -> Any:
     return model
 
 
+def check_finite(model: Any, source: Source) -> None:
+    """A probe's output would not tell: it uses only some weights, and fused attention can turn a NaN into zeros."""
+    for name, x in model.named_parameters():
+        if not x.isfinite().all():
+            where = source.adapter if "lora_" in name else source.name
+            raise Refusal(f"{where}: tensor {name} holds a NaN or an infinity")
+
+
 def freeze_all_but_language(model: Any) -> None:
     """Leaves out vision and audio towers, which not every pass would use."""
     if "text_config" in model.config.sub_configs:

@@ -65,7 +65,7 @@ def examine(network: Network, packer: Packer, text: list[int]) -> Findings:
         inputs = packer.padded(path)[0]
         truth = model(**inputs, use_cache=False).logits[0, -len(second) :].float().log_softmax(-1)
     if not truth.isfinite().all():
-        raise Refusal("the model's output is not finite: its weights hold a NaN or an infinity")
+        raise Refusal("the model's output is not finite, though its weights are: check its config.json")
     tolerance = 2e-4 if model.dtype == torch.float32 else 0.15
 
     def distance(hidden: Tensor) -> float:

@@ -41,6 +41,7 @@ class Rank:
             if not training:
                 model.requires_grad_(False)  # so that it gets no masters
         self.network = Network(model.to(machine.device))
+        loading.check_finite(model, source)
         self.adapted = sum(p.numel() for p in model.parameters() if p.requires_grad) if adapted else 0
 
         self.vision = None
