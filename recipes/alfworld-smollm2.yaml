@@ -16,9 +16,9 @@ rollout:
   max_tokens: 24
   concurrency: 24 # as many chats as the sampler's cache holds
 
-# About two episodes a step, so one pass over 600 games.
+# About two episodes a step, so four passes over 600 games.
 clone:
-  steps: 300
+  steps: 1200
   episodes: 600
   batch: 12
   lr: 2.0e-4
